@@ -1,0 +1,42 @@
+"""The compile options, in one place."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import overload
+
+from rosenblatt.compiled.cache import attach_cache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No loop allocates, so reference counting (`_nrt`) is off: it costs an atomic operation per array per call.
+# There is no `fastmath`: sums keep the order they are written in, and NaN stays visible.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    A kernel writes into arrays that its caller made, and returns only scalars: Ctrl-C during a call that
+    returns arrays would surface as a `SystemError`.
+    """
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    attach_cache(dispatcher)
+    return cast(F, dispatcher)
+
+
+def helper(function: F) -> F:
+    """Compile a function that only other compiled functions call, and inline it there."""
+    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:
+    """Make a helper from `choose`, which is given the arguments' types and returns the function to run."""
+
+    def chosen(*args: Any) -> Any:
+        raise TypeError(f"{choose.__name__} runs only inside compiled code")
+
+    overload(chosen, jit_options=_HELPER_OPTIONS, strict=False)(choose)
+    return chosen

@@ -1,0 +1,1 @@
+"""Loops that score rows and update weights."""

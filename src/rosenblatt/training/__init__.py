@@ -1,0 +1,1 @@
+"""Input checks, the learner's state, and the driver of its epochs."""
