@@ -1,0 +1,27 @@
+"""What a caller may say about a file, in place of the readers' guesses."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Format = Literal["csv", "svmlight", "xlsx", "parquet"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides of the guesses. `None` leaves a guess to the reader."""
+
+    format: Format | None = None
+    delimiter: str | None = None
+    """One character. A space stands for any run of spaces and tabs."""
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    """Lines (in a workbook, rows) above the header, or above the data if there is no header."""
+    quoting: bool | None = None
+    """Whether double quotes enclose cells (`True`) or are plain characters (`False`)."""
+    sheet: str | None = None
+    """A sheet's name, or its position counted from 1."""
+    known_columns: tuple[str, ...] = ()
+    """The columns of the table that a model was trained on. They show whether a first line is a header."""
+    target: str | None = None
+    """A column that the user named. A first line that holds the name is a header."""
