@@ -1,0 +1,67 @@
+"""One row in any of the forms that `learn_one` and `predict_one` take."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.training.rows import Rows, SparseRows
+
+FLOAT64 = np.dtype(np.float64)
+_FLOATS = (FLOAT64, np.dtype(np.float32))
+_INDICES = (np.dtype(np.int32), np.dtype(np.int64))
+_CSR = (sparse.csr_array, sparse.csr_matrix)
+
+# A dict becomes a dense row up to this many features, where that is no slower.
+_MOST_DENSE_FEATURES = 1024
+
+
+def only_row(X: Any) -> Rows | None:
+    """The row of a one-row array or CSR matrix as the single-row kernels take it, or None for other input."""
+    if type(X) is np.ndarray:
+        if X.ndim == 2 and len(X) == 1 and X.dtype.kind in "fiub":
+            return np.ascontiguousarray(X[0], FLOAT64)
+    elif (
+        type(X) in _CSR and len(X.indptr) == 2 and X.indices.dtype in _INDICES and X.indptr.dtype in _INDICES
+    ):
+        if X.data.dtype.kind in "fiub":
+            data = X.data if X.data.dtype in _FLOATS else X.data.astype(FLOAT64)
+            return SparseRows(data.ravel(), X.indices.ravel(), X.indptr.ravel(), X.shape[-1])
+    return None
+
+
+def as_one_row_matrix(x: Any, columns: Mapping[str, int], n_features: int | None) -> Any:
+    """A dense or CSR matrix of one row. `columns` numbers the feature names, and `n_features` is None if unfitted."""
+    if columns and hasattr(x, "to_dict") and getattr(x, "ndim", 0) == 1:
+        x = x.to_dict()  # A pandas Series is matched by its index.
+    if isinstance(x, Mapping):
+        return _from_mapping(x, columns, n_features)
+    X = x if sparse.issparse(x) else np.asarray(x)
+    if X.ndim == 1:
+        X = X.reshape(1, -1)
+    if X.ndim != 2 or X.shape[0] != 1:
+        raise ValueError(f"x must be a single row, but its shape is {X.shape}.")
+    return X.tocsr() if sparse.issparse(X) and X.format != "csc" else X
+
+
+def _from_mapping(x: Mapping[Any, Any], columns: Mapping[str, int], n_features: int | None) -> Any:
+    indices = [columns.get(key, key) for key in x] if columns else list(x)
+    limit = np.iinfo(np.int32).max if n_features is None else n_features
+    for index in indices:
+        if not (isinstance(index, int | Integral) and 0 <= index < limit):
+            raise ValueError(
+                f"x has the key {index!r}, which is neither a fitted feature name nor a column number below {limit}. "
+                "The first row that a model learns must have all of its columns."
+            )
+    try:
+        values = np.fromiter(x.values(), FLOAT64, len(indices))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The values of x must be numbers: {error}.") from None
+    width = n_features or max(indices, default=-1) + 1
+    if width > _MOST_DENSE_FEATURES:
+        return sparse.csr_array((values, indices, [0, len(indices)]), shape=(1, width))
+    X = np.zeros((1, width))
+    X[0][indices] = values
+    return X

@@ -1,0 +1,93 @@
+"""From labels of any kind to class numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.compiled.learning.labels import number_labels
+
+MOST_CLASSES = 2**16 - 1
+
+
+def as_labels(y: Any) -> np.ndarray:
+    """A 1-D array of labels. NumPy would turn the numbers in a mixed list into text; here they stay numbers."""
+    labels = np.asarray(y)
+    if (
+        labels.dtype.kind == "U"
+        and isinstance(y, list | tuple)
+        and labels.ndim == 1
+        and set(map(type, y)) - {str}
+    ):
+        labels = labels if all(isinstance(label, str) for label in y) else np.array(y, dtype=object)
+    if labels.ndim != 1:
+        raise ValueError(
+            f"y should be a 1d array with one label a row, got an array of shape {labels.shape}."
+        )
+    return labels
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each label's position among them as uint16."""
+    y = as_labels(y)
+    firsts, numbers = _number_objects(y) if y.dtype.kind in "OT" else _number_bits(y)
+    seen = y[firsts]
+    _check_classes(seen, firsts)
+    try:
+        classes, positions = np.unique(seen, return_inverse=True)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in seen}))
+        raise ValueError(
+            f"Unknown label type: y mixes {kinds}. Make the labels all text or all numbers."
+        ) from None
+    if positions.tolist() == list(range(len(positions))):
+        return classes, numbers
+    # Two classes are the common case, and a subtraction is several times faster than a look-up.
+    return classes, 1 - numbers if positions.tolist() == [1, 0] else positions.astype(np.uint16)[numbers]
+
+
+def _number_bits(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    word = min(y.itemsize & -y.itemsize, 8)
+    words = np.require(y, requirements="CA").view(f"u{word}").reshape(len(y), y.itemsize // word)
+    words.flags.writeable = False
+    firsts = np.empty(min(len(y), MOST_CLASSES), np.int64)
+    numbers = np.empty(len(y), np.uint16)
+    count = number_labels(words, np.zeros(2 << len(firsts).bit_length(), np.uint16), firsts, numbers)
+    if count < 0:
+        _refuse_many(y[firsts], firsts)
+    return firsts[:count], numbers
+
+
+def _number_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    first_rows: dict[Any, int] = {}
+    try:
+        rows = np.fromiter(map(first_rows.setdefault, y.tolist(), range(len(y))), np.int64, len(y))
+    except TypeError as error:
+        raise ValueError(f"Unknown label type: each label must be one number or text ({error}).") from None
+    firsts = np.fromiter(first_rows.values(), np.int64)
+    if len(firsts) > MOST_CLASSES:
+        _refuse_many(y[firsts], firsts)
+    return firsts, np.searchsorted(firsts, rows).astype(np.uint16)
+
+
+def _refuse_many(seen: np.ndarray, firsts: np.ndarray) -> None:
+    _check_classes(seen, firsts)
+    raise ValueError(f"y has more than {MOST_CLASSES:,} classes. Is it an id, or a quantity?")
+
+
+def _check_classes(seen: np.ndarray, firsts: np.ndarray) -> None:
+    if seen.dtype.kind in "biuUS":
+        return
+    for label, row in zip(seen.tolist(), firsts, strict=True):
+        if label is None or (label == label) not in _TRUE:
+            raise ValueError(f"Input y contains NaN or a missing label at row {row}.")
+        if isinstance(label, complex):
+            raise ValueError(f"Complex data not supported: y has {label} at row {row}.")
+        if isinstance(label, float | np.floating) and not float(label).is_integer():
+            fault = (
+                "Input y contains infinity" if np.isinf(label) else "Unknown label type: continuous. y has"
+            )
+            raise ValueError(f"{fault} {label} at row {row}, but a classifier needs classes.")
+
+
+# A set, because pandas' NA answers == with NA, which refuses to be true or false.
+_TRUE = {True}

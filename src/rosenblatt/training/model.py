@@ -1,0 +1,103 @@
+"""A finished linear model, and its scores."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import BLOCK_ROWS, Rows, SparseRows
+from rosenblatt.compiled.learning.scoring import score_rows
+from rosenblatt.training.rows import explain_overflow, stored_values
+from rosenblatt.training.threads import WORK_PER_THREAD, run_together
+
+# One compiled call does about this many multiplications, some tens of milliseconds, so that Ctrl-C is heard.
+_WORK_PER_CALL = 20_000_000
+_WORK_PER_VISIT = 10
+_NO_SCORES = np.empty((0, 0))
+
+
+def work_per_row(rows: Rows, n_units: int) -> int:
+    return (stored_values(rows).size // max(rows.shape[0], 1) + _WORK_PER_VISIT) * n_units
+
+
+def rows_per_call(work_per_row: int) -> int:
+    return max(_WORK_PER_CALL // work_per_row, BLOCK_ROWS)
+
+
+def score_scratch(n_units: int) -> np.ndarray:
+    """Room for a block's scores, and for the vector stores that run past the last unit."""
+    return np.empty((BLOCK_ROWS, n_units + 16))
+
+
+def narrow(rows: SparseRows) -> tuple[SparseRows, np.ndarray]:
+    """The same rows with a column for each stored value, and which column of the original each one is."""
+    indices = np.arange(len(rows.indices), dtype=rows.indices.dtype)
+    indices.flags.writeable = False
+    return SparseRows(rows.data, indices, rows.indptr, len(indices)), rows.indices
+
+
+class LinearModel(NamedTuple):
+    """`coef` is (units, features) and `intercept` is (units). A single unit tells class 1 from class 0."""
+
+    coef: np.ndarray
+    intercept: np.ndarray
+
+    def scores(self, rows: Rows, threads: int = 1, chosen: np.ndarray | None = None) -> np.ndarray:
+        """The (rows, units) scores of all rows, or of the chosen ones."""
+        scores = np.empty((rows.shape[0] if chosen is None else len(chosen), len(self.intercept)))
+        self._score(rows, threads, chosen, scores)
+        return scores
+
+    def predict(self, rows: Rows, threads: int = 1, chosen: np.ndarray | None = None) -> np.ndarray:
+        """The class number of all rows, or of the chosen ones."""
+        return self._score(rows, threads, chosen, _NO_SCORES)
+
+    def _score(self, rows: Rows, threads: int, chosen: np.ndarray | None, scores: np.ndarray) -> np.ndarray:
+        n_units = len(self.intercept)
+        if self.coef.shape != (n_units, rows.shape[1]):
+            raise ValueError(
+                f"Coefficients of shape {self.coef.shape} do not fit {n_units} intercepts "
+                f"and rows of {rows.shape[1]} features."
+            )
+        order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
+        scored, weights = self._arranged_for(rows)
+        bias = np.array(self.intercept, np.float64)
+        classes = np.empty(len(order), np.uint16)
+        work = work_per_row(rows, n_units)
+        size = rows_per_call(work)
+
+        def score_share(share: range, cancelled: threading.Event) -> None:
+            scratch = score_scratch(n_units)
+            for start in range(share.start, share.stop, size):
+                part = slice(start, min(start + size, share.stop))
+                if cancelled.is_set():
+                    return
+                if not score_rows(scored, order[part], weights, bias, scratch, scores[part], classes[part]):
+                    explain_overflow(rows)
+
+        count = max(min(threads, len(order) * work // WORK_PER_THREAD), 1)
+        edges = [len(order) * share // count for share in range(count + 1)]
+        run_together(score_share, list(map(range, edges, edges[1:])))
+        return classes
+
+    def _arranged_for(self, rows: Rows) -> tuple[Rows, np.ndarray]:
+        """The weights as the loops read them, at a cost that follows the rows' size and not the model's."""
+        coef = self.coef
+        if isinstance(rows, SparseRows):
+            coef = coef.T
+            if (
+                not (coef.flags.c_contiguous and coef.dtype == np.float64)
+                and len(rows.data) < rows.n_features
+            ):
+                rows, columns = narrow(rows)
+                coef = coef[columns]
+        weights = np.asarray(coef, np.float64, order="C").view()
+        weights.flags.writeable = False
+        return rows, weights.reshape(-1) if len(self.intercept) == 1 else weights
+
+
+def checked_order(chosen: np.ndarray, rows: Rows) -> np.ndarray:
+    """A fresh uint32 copy of row numbers, which the loops will trust."""
+    if len(chosen) and not 0 <= chosen.min() <= chosen.max() < rows.shape[0]:
+        raise IndexError(f"A chosen row is outside the {rows.shape[0]} rows.")
+    return chosen.astype(np.uint32)

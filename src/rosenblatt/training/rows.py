@@ -1,0 +1,154 @@
+"""Turning input into rows that the compiled loops can trust."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rosenblatt.compiled.learning.checks import all_tame
+from rosenblatt.compiled.learning.layout import LARGEST_VALUE, GramRows, Rows, SparseRows
+
+MOST_ROWS = 2**32 - 1
+_NATIVE_DTYPES = frozenset(map(np.dtype, [np.float64, np.float32, np.uint8]))
+_VALUES_PER_SCAN = 1 << 22
+
+
+def as_rows(X: Any) -> Rows:
+    """Rows from an array-like or a SciPy sparse matrix, uncopied if C-ordered or CSR float32 or float64.
+
+    The values are not scanned here: scoring a row reveals NaN and infinity, and `check_values` finds them.
+    """
+    if isinstance(X, SparseRows | GramRows):
+        return X
+    if hasattr(X, "tocsr"):
+        _check_shape(X.shape)
+        if X.format == "csc":  # SciPy's conversion trusts the indices.
+            sparse_rows(X.data, X.indices, X.indptr, X.shape[0], X.shape[1])
+        X = X.tocsr()
+        return sparse_rows(X.data, X.indices, X.indptr, X.shape[1], X.shape[0])
+    X = np.asarray(X)
+    _check_shape(X.shape)
+    return _read_only(X, _value_dtype(X.dtype))
+
+
+def sparse_rows(
+    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, n_features: int, n_rows: int | None = None
+) -> SparseRows:
+    """CSR rows, after checking that every index is in range."""
+    if indices.dtype.kind not in "iu" or indptr.dtype.kind not in "iu":
+        raise ValueError("The sparse matrix is malformed: its indices and indptr must be integers.")
+    if indptr.ndim != 1 or not len(indptr) or (n_rows is not None and len(indptr) != n_rows + 1):
+        raise ValueError(
+            "The sparse matrix is malformed: its indptr must have one more entry than it has rows."
+        )
+    if indptr[0] != 0 or indptr[-1] > min(data.size, indices.size) or (indptr[1:] < indptr[:-1]).any():
+        raise ValueError(
+            "The sparse matrix is malformed: its indptr must rise from 0 to at most the number of stored values."
+        )
+    stored = int(indptr[-1])
+    rows = SparseRows(
+        _read_only(
+            data.ravel()[:stored], np.float32 if data.dtype == np.float32 else _float64_for(data.dtype)
+        ),
+        _read_only(indices.ravel()[:stored], np.int32 if indices.dtype == np.int32 else np.int64),
+        _read_only(indptr, np.int32 if indptr.dtype == np.int32 else np.int64),
+        int(n_features),
+    )
+    # Seen as unsigned, a negative index is a huge one, so one scan finds both faults.
+    unsigned = rows.indices.view(f"u{rows.indices.itemsize}")
+    limit = min(n_features, np.iinfo(rows.indices.dtype).max + 1)
+    if stored and unsigned.max() >= limit:
+        row, column = _place(rows, int(np.argmax(unsigned >= limit)))
+        raise ValueError(
+            f"The sparse matrix is malformed: row {row} has index {column}, outside its {n_features} columns."
+        )
+    return rows
+
+
+def check_values(rows: Rows) -> None:
+    """Raise a ValueError with the row and column of the first NaN, infinity or too large value."""
+    values = stored_values(rows).reshape(-1)
+    for start in range(0, len(values), _VALUES_PER_SCAN):
+        part = values[start : start + _VALUES_PER_SCAN]
+        if all_tame(part):
+            continue
+        position = int(np.argmin(np.abs(part, dtype=np.float64) <= LARGEST_VALUE))
+        value = part[position]
+        place = "at row {}, column {}".format(*_place(rows, start + position))
+        if np.isnan(value):
+            raise ValueError(f"Input X contains NaN {place}. Fill in or drop the missing values.")
+        if np.isinf(value):
+            raise ValueError(f"Input X contains infinity {place}.")
+        raise ValueError(
+            f"Input X contains {value:g} {place}, and scores overflow with values past {LARGEST_VALUE:g}. "
+            "Scale the data, for example with StandardScaler or MaxAbsScaler."
+        )
+
+
+def explain_overflow(rows: Rows) -> NoReturn:
+    """Raise the ValueError for a score or weight that is not finite."""
+    check_values(rows)
+    raise ValueError("The scores overflowed. Scale the data, or use a smaller eta0 or smaller weights.")
+
+
+def stored_values(rows: Rows) -> np.ndarray:
+    if isinstance(rows, SparseRows):
+        return rows.data
+    return rows.matrix if isinstance(rows, GramRows) else rows
+
+
+def mean_squared_norm(rows: Rows, chosen: np.ndarray) -> float:
+    """The mean squared length of the chosen rows."""
+    if isinstance(rows, GramRows):
+        return float(rows.matrix[chosen, chosen].mean())
+    if isinstance(rows, SparseRows):
+        starts = rows.indptr[chosen].astype(np.int64)
+        lengths = rows.indptr[chosen + 1] - starts
+        owners = np.repeat(np.arange(len(chosen)), lengths)
+        stored = np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
+        cells, values = owners * rows.n_features + rows.indices[stored], rows.data[stored]
+        if (cells[1:] <= cells[:-1]).any():  # Repeated indices add up before they are squared.
+            values = np.bincount(np.unique(cells, return_inverse=True)[1], values)
+    else:
+        values = rows[chosen].reshape(-1)
+    return float(np.einsum("i,i->", values, values, dtype=np.float64)) / len(chosen)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must have two dimensions, rows and features, but its shape is {shape}. Reshape your data "
+            "with X.reshape(-1, 1) for a single feature or X.reshape(1, -1) for a single row."
+        )
+    if shape[0] > MOST_ROWS:
+        raise ValueError(f"X has {shape[0]:,} rows, and one array may have {MOST_ROWS:,}. Use partial_fit.")
+
+
+def _float64_for(dtype: np.dtype) -> type:
+    if dtype.kind not in "biufO":
+        raise ValueError(f"X must hold real numbers, but its dtype is {dtype}.")
+    return np.float64
+
+
+def _value_dtype(dtype: np.dtype) -> Any:
+    """The narrowest dtype that the loops read and that holds the values exactly."""
+    if dtype in _NATIVE_DTYPES:
+        return dtype
+    if dtype.kind == "b":
+        return np.uint8
+    return np.float32 if dtype.kind in "iuf" and np.can_cast(dtype, np.float32) else _float64_for(dtype)
+
+
+def _read_only(array: np.ndarray, dtype: Any) -> np.ndarray:
+    """Numba compiles anew for writable arrays, so all input is passed as a read-only, C-ordered view."""
+    view = np.asarray(array, dtype=dtype, order="C").view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.flags.writeable = False
+    return view
+
+
+def _place(rows: Rows, position: int) -> tuple[int, int]:
+    """The row and column of a stored value."""
+    if isinstance(rows, SparseRows):
+        return int(np.searchsorted(rows.indptr, position, side="right")) - 1, int(rows.indices[position])
+    return divmod(position, rows.shape[1])

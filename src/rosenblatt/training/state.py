@@ -1,0 +1,165 @@
+"""All that a learner remembers, as plain arrays. compiled/learning/layout.py says what they hold."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import (
+    BIAS,
+    BIAS_LAG,
+    CLASS,
+    EARLIER_VISITS,
+    L1_TOTAL,
+    LIVE,
+    MASS,
+    SCALE,
+    VISITS,
+)
+from rosenblatt.compiled.learning.penalties import pay_everything
+from rosenblatt.compiled.learning.simd import LANES
+from rosenblatt.training.model import LinearModel, score_scratch
+
+MOST_WEIGHTS = 2**31
+_NEW_CLOCK = (1.0, 0.0, 0.0, 0.0)
+_ALL = slice(None)
+
+
+class State:
+    """The weights of some units, with their sums if `averaged` and their L1 accounts if `l1_step` is above 0."""
+
+    def __init__(
+        self, n_units: int, n_features: int, averaged: bool, l1_step: float = 0.0, by_feature: bool = False
+    ) -> None:
+        if n_units * n_features > MOST_WEIGHTS:
+            raise ValueError(
+                f"{n_units:,} weight vectors of {n_features:,} features are more than the {MOST_WEIGHTS:,} "
+                "weights that a model may have. Use fewer features, for example by hashing them."
+            )
+        self.n_units, self.n_features, self.averaged, self.l1_step = n_units, n_features, averaged, l1_step
+        self.by_feature = by_feature and n_units > 1
+        *outer, inner = (n_features, n_units) if self.by_feature else (n_units, n_features)[n_units == 1 :]
+        shape = (*outer, -(-inner // LANES) * LANES)
+        self.weights = _aligned_zeros(shape)
+        self.lag = _aligned_zeros(shape) if averaged else np.empty((0,) * len(shape))
+        self.paid = _aligned_zeros(shape) if l1_step else None
+        self.units = np.zeros((LIVE + 1, n_units))
+        self.units[CLASS] = range(n_units) if n_units > 1 else 1
+        self.units[LIVE] = 1
+        self.clock = np.array(_NEW_CLOCK)
+        # The compiled loops' arguments, for learning and for classifying one row.
+        self.arrays = (self.weights, self.lag, self.paid, self.units, self.clock, score_scratch(n_units))
+        self.scoring = (
+            n_features,
+            self._by_unit(self.weights),
+            self._by_unit(self.lag),
+            self.units,
+            self.clock,
+        )
+
+    def _by_unit(self, array: np.ndarray) -> np.ndarray:
+        return array.T if self.by_feature else array if array.ndim == 2 else array[None]
+
+    def planes(self) -> dict[str, np.ndarray]:
+        """Writable (units, features) views of the weights and, where they are kept, `lag` and `paid`."""
+        stored = {"weights": self.weights, "lag": self.lag if self.averaged else None, "paid": self.paid}
+        return {
+            name: self._by_unit(array)[: self.n_units, : self.n_features]
+            for name, array in stored.items()
+            if array is not None
+        }
+
+    def blank(self, **changes: Any) -> "State":
+        """A state of zeros that is like this one, but for the changes."""
+        names = ("n_units", "n_features", "averaged", "l1_step", "by_feature")
+        return State(**{name: getattr(self, name) for name in names} | changes)
+
+    def copy(self, units: Any = _ALL, columns: Any = _ALL, **changes: Any) -> "State":
+        """A copy of some units and columns. `n_features` may add columns, and `by_feature` change the layout."""
+        planes = {name: plane[units][:, columns] for name, plane in self.planes().items()}
+        n_units, width = planes["weights"].shape
+        copy = self.blank(**{"n_units": n_units, "n_features": width} | changes)
+        copy._fill(planes, self.units[:, units], self.clock)
+        return copy
+
+    def _fill(self, planes: Mapping[str, np.ndarray], units: np.ndarray, clock: np.ndarray) -> None:
+        for name, plane in self.planes().items():
+            if name in planes:
+                plane[:, : planes[name].shape[1]] = planes[name]
+        self.units[:], self.clock[:] = units, clock
+
+    def assign(self, units: Sequence[int] | slice, source: "State") -> None:
+        """Overwrite some units with all those of a state that has the same clock."""
+        for plane, values in zip(self.planes().values(), source.planes().values(), strict=True):
+            plane[units] = values
+        self.units[:, units] = source.units
+
+    def settle(self) -> Self:
+        """Apply the outstanding penalties and restart the clock.
+
+        Then `weights` is w itself, `-lag` is its sum over EARLIER_VISITS rows, and units can be combined with
+        those of other settled states.
+        """
+        scale, mass, visits, due = self.clock.tolist()
+        if self.paid is not None and due:
+            pay_everything(self.weights, self.lag, self.paid, (scale, mass, due, self.l1_step))
+            self.paid[:] = 0
+        if self.averaged and mass:
+            self.lag -= mass * self.weights
+        if scale != 1:
+            self.weights *= scale
+        self.units[BIAS_LAG] -= visits * self.units[BIAS]
+        self.units[EARLIER_VISITS] += visits
+        self.clock[:] = _NEW_CLOCK
+        return self
+
+    def restart_mean(self) -> None:
+        """Forget the rows visited so far in a settled state's mean."""
+        self.lag[:] = 0
+        self.units[[BIAS_LAG, EARLIER_VISITS]] = 0
+
+    def model(self, mean: bool) -> LinearModel:
+        """A copy of the last weights, or of their mean over every row visited."""
+        if self.paid is not None and self.clock[L1_TOTAL]:
+            return self.copy().settle().model(mean)
+        planes, clock, units = self.planes(), self.clock, self.units
+        visits = units[EARLIER_VISITS] + clock[VISITS]
+        if not (mean and visits.all()):
+            return LinearModel(planes["weights"] * clock[SCALE], units[BIAS].copy())
+        coef = planes["weights"] * clock[MASS]
+        coef -= planes["lag"]
+        coef /= visits[:, None]
+        return LinearModel(coef, (clock[VISITS] * units[BIAS] - units[BIAS_LAG]) / visits)
+
+    def start_from(self, model: LinearModel) -> Self:
+        """Give a blank state its first weights."""
+        self.planes()["weights"][:], self.units[BIAS] = model
+        return self
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """The whole state, without padding and whatever its layout. The arrays are views."""
+        return {**self.planes(), "units": self.units, "clock": self.clock}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], l1_step: float) -> "State":
+        """The inverse of `to_arrays`, for arrays that may come from a damaged file."""
+        weights = arrays["weights"]
+        if weights.ndim != 2 or not len(weights):
+            raise ValueError(f"The weights have shape {weights.shape}, not (units, features).")
+        by_feature = weights.strides[0] < weights.strides[1]
+        state = cls(len(weights), weights.shape[1], "lag" in arrays, l1_step, by_feature)
+        for name, blank in state.to_arrays().items():
+            if name not in arrays or arrays[name].shape != blank.shape or not np.isfinite(arrays[name]).all():
+                raise ValueError(f"The learner's {name} must be finite numbers of shape {blank.shape}.")
+        if not 0 < arrays["clock"][SCALE] <= 1:
+            raise ValueError("The learner's scale must be above 0 and at most 1.")
+        state._fill(arrays, arrays["units"], arrays["clock"])
+        return state
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = shape[0] * shape[-1] if len(shape) == 2 else shape[0]
+    buffer = np.zeros(size + 7)
+    start = -buffer.__array_interface__["data"][0] % 64 // 8
+    return buffer[start : start + size].reshape(shape)

@@ -1,0 +1,41 @@
+"""The rows that early stopping holds out, and a model's accuracy on them."""
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import CLASS
+from rosenblatt.training.examples import Examples
+from rosenblatt.training.learner import Learner
+from rosenblatt.training.settings import Settings
+
+
+def hold_out(examples: Examples, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """Split the visited rows into training and validation rows, class by class, keeping their order."""
+    order, random = examples.order, np.random.default_rng(settings.seed % 2**64)
+    labels = examples.labels[order]
+    by_class, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
+    held = np.zeros(len(order), bool)
+    for end, count in zip(np.cumsum(counts).tolist(), counts.tolist(), strict=True):
+        if count > 1:  # Every class keeps a row to learn from.
+            size = min(max(round(count * settings.validation_fraction), 1), count - 1)
+            held[by_class[end - count + random.choice(count, size, replace=False, shuffle=False)]] = True
+    if not held.any():
+        raise ValueError(
+            "early_stopping has no rows to validate on: no class has two rows of nonzero weight."
+        )
+    return order[~held], order[held]
+
+
+def unit_accuracy(
+    learner: Learner, examples: Examples, held: np.ndarray, sample_weight: np.ndarray | None
+) -> np.ndarray:
+    """Each unit's accuracy on its own yes-or-no question, or a joint model's one accuracy."""
+    model, labels = learner.model(), examples.labels[held]
+    if learner.joint:
+        right = (model.predict(examples.rows, chosen=held) == labels)[None]
+    else:
+        right = (model.scores(examples.rows, chosen=held).T > 0) == (
+            learner.state.units[CLASS, :, None] == labels
+        )
+    # Unit by unit, so that the sums do not depend on which units share a thread.
+    weights = None if sample_weight is None else sample_weight[held]
+    return np.array([np.average(unit, weights=weights) for unit in right])
