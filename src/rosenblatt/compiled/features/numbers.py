@@ -1,0 +1,108 @@
+"""Numbers as people write them: "1,234.5", "1.234,5", "-$3", "(12)", "45 %", "1e-3"."""
+
+import numpy as np
+
+from rosenblatt.compiled.features.cells import (
+    COMMA,
+    MINUS,
+    PLUS,
+    POINT,
+    ZERO,
+    byte_at,
+    decode,
+    is_digit,
+    is_space,
+)
+from rosenblatt.compiled.jit import helper, kernel
+
+_OPEN, _CLOSE, _PERCENT, _DOLLAR, _APOSTROPHE, _E = b"()%$'e"
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(309)])
+_FULL = 10**17  # One more digit could overflow, and a float64 would not keep it.
+
+
+@helper
+def _is_padding(point: int) -> bool:
+    """A space or a currency sign."""
+    currency = point == _DOLLAR or 0xA2 <= point <= 0xA5 or 0x20A0 <= point <= 0x20BF or point == 0xFFE5
+    return currency or is_space(point)
+
+
+@helper
+def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> float:
+    """The cell's value, or NaN if it is no number with this decimal mark."""
+    negative = signed = end - at > 2 and data[at] == _OPEN and data[end - 1] == _CLOSE
+    if negative:
+        at, end = at + 1, end - 1
+    while at < end:
+        point, after = decode(data, at, end)
+        if not signed and (point == PLUS or point == MINUS or point == 0x2212):
+            signed, negative = True, point != PLUS
+        elif not _is_padding(point):
+            break
+        at = after
+
+    mantissa = power = digits = run = 0
+    grouped = fraction = False
+    while at < end:
+        point, after = decode(data, at, end)
+        if is_digit(point):
+            if mantissa < _FULL:
+                mantissa = mantissa * 10 + point - ZERO
+                power -= fraction
+            elif not fraction:
+                power += 1
+            digits += 1
+            run += 1
+        elif fraction:
+            break
+        elif point == decimal_mark:
+            if grouped and run != 3:
+                return np.nan
+            fraction = True
+        elif (
+            (point == COMMA or point == POINT or point == _APOSTROPHE or is_space(point))
+            and after < end
+            and is_digit(data[after])
+        ):
+            # Indian grouping, 12,34,567, has pairs before its last three digits.
+            if mantissa == 0 or run > 3 or (grouped and run < (2 if point == COMMA else 3)):
+                return np.nan
+            grouped, run = True, 0
+        else:
+            break
+        at = after
+    if digits == 0 or (grouped and not fraction and run != 3):
+        return np.nan
+
+    if at + 1 < end and data[at] | 0x20 == _E:
+        sign = -1 if data[at + 1] == MINUS else 1
+        at += 2 if data[at + 1] == MINUS or data[at + 1] == PLUS else 1
+        if at == end or not is_digit(data[at]):
+            return np.nan
+        exponent = 0
+        while at < end and is_digit(data[at]):
+            exponent = min(exponent * 10 + byte_at(data, at) - ZERO, 9999)
+            at += 1
+        power += sign * exponent
+    while at < end:
+        point, at = decode(data, at, end)
+        if point == _PERCENT and at == end:
+            power -= 2
+        elif not _is_padding(point):
+            return np.nan
+
+    if power < 0:
+        value = mantissa / _POWERS_OF_TEN[min(-power, 308)] / _POWERS_OF_TEN[min(max(-power - 308, 0), 308)]
+    else:
+        value = mantissa * _POWERS_OF_TEN[min(power, 308)]
+    if power > 308 or value == np.inf:
+        return np.nan
+    return -value if negative else value
+
+
+@kernel
+def read_numbers(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, readings: np.ndarray) -> None:
+    """Read each cell with a decimal point, into `readings[0]`, and with a decimal comma, into `readings[1]`."""
+    for cell in range(len(starts)):
+        for way in range(2):
+            readings[way, cell] = _read_number(data, starts[cell], ends[cell], COMMA if way else POINT)

@@ -1,0 +1,99 @@
+"""Batches from tables in memory: pandas, Polars, Arrow, NumPy, lists and SciPy's sparse matrices."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.files.batches import Batch, SparseBatch
+from rosenblatt.training.examples import check_lengths
+from rosenblatt.training.rows import as_rows, check_values
+
+_BATCH_BYTES, _FEWEST_ROWS = 8 << 20, 500
+
+
+@dataclass
+class Frame:
+    """A table in memory. One without names for its columns is matched by position."""
+
+    table: pa.Table
+    has_header: bool
+
+    @classmethod
+    def of(cls, X: Any) -> "Frame":
+        if hasattr(X, "tocsr"):
+            raise TypeError(
+                "X is a sparse matrix, which is already encoded. Use Perceptron for sparse input."
+            )
+        if hasattr(X, "to_frame"):
+            X = X.to_frame()
+        if isinstance(X, dict):
+            return cls._of_columns(list(X.values()), list(X))
+        if hasattr(X, "iloc"):  # Arrow's own conversion refuses mixed cells and repeated names.
+            return cls._of_columns([column for _, column in X.items()], list(X.columns))
+        if hasattr(X, "__arrow_c_stream__"):
+            return cls(pa.table(X), has_header=True)
+        if isinstance(X, list | tuple) and X and all(isinstance(row, dict) for row in X):
+            names = list(dict.fromkeys(name for row in X for name in row))
+            return cls._of_columns([[row.get(name) for row in X] for name in names], names)
+        cells = np.asarray(X, object if isinstance(X, list | tuple) else None)
+        if cells.ndim == 1 and any(isinstance(cell, str) for cell in cells):
+            cells = cells[:, None]
+        if cells.ndim != 2:
+            raise ValueError(
+                f"X must be a table or a list of texts, but its shape is {cells.shape}. Reshape your data with "
+                "X.reshape(-1, 1) for a single feature or X.reshape(1, -1) for a single row."
+            )
+        if cells.dtype.kind == "c":
+            raise ValueError("Complex data not supported.")
+        if not cells.shape[1]:
+            raise ValueError(f"X has 0 feature(s) (shape={cells.shape}) while a minimum of 1 is required.")
+        return cls._of_columns(list(cells.T), range(cells.shape[1]))
+
+    @classmethod
+    def _of_columns(cls, columns: Sequence[Any], names: Sequence[Any]) -> "Frame":
+        has_header = list(names) != list(range(len(names)))
+        names = [str(name) if has_header else f"column {name + 1}" for name in names]
+        return cls(pa.table(list(map(_as_array, columns)), names), has_header)
+
+    def with_labels(self, name: str, spellings: Sequence[str], codes: np.ndarray, position: int) -> "Frame":
+        labels = pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(spellings, pa.string()))
+        return Frame(self.table.add_column(position, name, labels), self.has_header)
+
+    def batches(self) -> Iterator[Batch]:
+        table = self.table
+        size = max(_BATCH_BYTES * len(table) // max(table.get_total_buffer_size(), 1), _FEWEST_ROWS)
+        for first in range(0, len(table), size):
+            (columns,) = table.slice(first, size).combine_chunks().to_batches()
+            yield Batch(columns, "X", self.has_header, lambda row, first=first: f"row {first + row}")  # type: ignore[misc]
+
+
+def _as_array(column: Any) -> pa.Array:
+    if hasattr(column, "sparse"):
+        column = column.sparse.to_dense()
+    try:
+        array = pa.array(column, from_pandas=True)
+        if not isinstance(array.type, pa.BaseExtensionType):
+            return array
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        pass
+    # Mixed cells, periods and intervals are read as a file's cells would be.
+    return pa.array(["" if cell is None else str(cell) for cell in column], pa.large_string())
+
+
+def sparse_batch(X: Any, labels: np.ndarray | None = None) -> SparseBatch:
+    """A matrix as svmlight rows: column j is index j."""
+    rows = as_rows(X)
+    check_values(rows)
+    if isinstance(rows, np.ndarray):
+        n_rows, width = rows.shape
+        parts = np.arange(n_rows + 1) * width, np.tile(np.arange(width), n_rows), rows.ravel()
+    else:
+        X = X.tocsr()
+        parts = X.indptr, X.indices, X.data
+    indptr, indices, values = map(np.array, parts, (np.int64, np.int32, np.float32))
+    labels = np.full(rows.shape[0], np.nan) if labels is None else labels.astype(np.float64)
+    check_lengths(rows.shape[0], len(labels))
+    return SparseBatch(labels, indptr, indices, values, rows.shape[1], "X")

@@ -1,0 +1,170 @@
+"""Class labels: which spellings are one label, how many there may be, and their order."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from rosenblatt.files.batches import InputError
+from rosenblatt.tables.keys import KeyIndex
+from rosenblatt.tables.missing import MISSING
+from rosenblatt.tables.notes import Note, counted, listing
+
+MAX_CLASSES = 10_000
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?|[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
+# One or two letters often mean something by their case: a and A, or the genotypes aa, Aa and AA.
+_SHORT_WORDS = ("no", "ok", "up", "on")
+_NOT_MISSING = ("-", "--", ".", "na", "Na")  # Minus beside plus, a full stop among tags, sodium.
+
+
+def _number(label: str) -> Decimal | None:
+    return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
+
+
+def label_key(label: str | None, verbatim: bool) -> int:
+    """A number that all spellings of a label share, in every process. 0 means no label."""
+    if label is None:
+        return 0
+    if not verbatim:
+        label = label.strip()
+        if label in MISSING and label not in _NOT_MISSING:
+            return 0
+        if (number := _number(label)) is not None:
+            label = "{}/{}".format(*number.as_integer_ratio())
+        elif len(label) > 2 or label.casefold() in _SHORT_WORDS:
+            label = label.casefold()
+        label += "" if number is None else "\0"
+    return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest()) | 1
+
+
+def spell_number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+class LabelCounts:
+    """How often each spelling of each label was seen."""
+
+    def __init__(self, verbatim: bool) -> None:
+        self.verbatim = verbatim
+        self.spellings: dict[int, Counter[str]] = {}
+        self.n_missing = 0
+
+    def add(self, labels: Sequence[str | None], choices: np.ndarray) -> np.ndarray:
+        """Count rows that have the labels `labels[choices]`, and return their keys."""
+        keys = [label_key(label, self.verbatim) for label in labels]
+        counts = np.bincount(choices, minlength=len(labels)).tolist()
+        for label, key, count in zip(labels, keys, counts, strict=True):
+            if label is None or not key:
+                self.n_missing += count
+            elif count:
+                self.spellings.setdefault(key, Counter())[label if self.verbatim else label.strip()] += count
+        self._check_limit()
+        return np.array(keys, np.uint64)[choices]
+
+    def merge(self, other: LabelCounts) -> None:
+        for key, spellings in other.spellings.items():
+            self.spellings.setdefault(key, Counter()).update(spellings)
+        self.n_missing += other.n_missing
+        self._check_limit()
+
+    def counts(self) -> dict[str, int]:
+        """Rows for each label, under its commonest spelling, in the order of numbers or else of text."""
+        counts = {
+            min(spellings, key=lambda label: (-spellings[label], len(label), label)): spellings.total()
+            for spellings in self.spellings.values()
+        }
+        numbers = {label: number for label in counts if (number := _number(label)) is not None}
+        by_number = len(numbers) == len(counts) and not self.verbatim
+        return {
+            label: counts[label] for label in sorted(counts, key=numbers.__getitem__ if by_number else str)
+        }
+
+    def check(self, target: str) -> None:
+        """Refuse a target that is a measurement or a key."""
+        counts = self.counts()
+        n_rows, n_labels = sum(counts.values()), len(counts)
+        numbers = [number for label in counts if (number := _number(label)) is not None]
+        mostly_distinct = n_labels > n_rows / 2
+        if len(numbers) == n_labels and not self.verbatim:
+            if any(number != number.to_integral_value() for number in numbers):
+                continuous = n_labels > 20 or (n_labels > 4 and mostly_distinct)
+            else:
+                continuous = n_labels > MAX_CLASSES or (n_labels > 50 and n_labels > n_rows / 3)
+            if continuous:
+                raise InputError(
+                    f"{target} is continuous: it has {n_labels:,} different numbers in {n_rows:,} rows, such as "
+                    f"{listing(list(counts), 3)}. A perceptron predicts classes: choose another target, "
+                    "or group the values into ranges"
+                )
+        if n_labels > MAX_CLASSES or (n_labels > 50 and n_labels > 0.9 * n_rows):
+            limit = f", and the limit is {MAX_CLASSES:,} classes" if n_labels > MAX_CLASSES else ""
+            raise InputError(
+                f"{target} has {n_labels:,} different values in {n_rows:,} rows{limit}. "
+                "It looks like an id or free text: choose another target"
+            )
+
+    def _check_limit(self) -> None:
+        if len(self.spellings) > MAX_CLASSES:
+            self.check("the target")
+
+    def notes(self) -> list[Note]:
+        notes = [
+            Note("merged labels", f"The labels {listing(sorted(spellings))} are taken as one.")
+            for spellings in self.spellings.values()
+            if len(spellings) > 1
+        ]
+        if self.n_missing:
+            notes.append(Note("missing labels", f"Left out {counted(self.n_missing, 'row')} with no label."))
+        return notes
+
+
+class Classes:
+    """A model's labels, in the learner's order."""
+
+    def __init__(self, names: Sequence[str], verbatim: bool) -> None:
+        self.names = list(names)
+        self.verbatim = verbatim
+        self._index = KeyIndex(self._keys(names))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def _keys(self, names: Sequence[str]) -> np.ndarray:
+        return np.array([label_key(name, self.verbatim) for name in names], np.uint64)
+
+    def codes(self, keys: np.ndarray) -> np.ndarray:
+        """The class of each label key, or -1."""
+        return self._index.find(keys)
+
+    def are_distinct(self) -> bool:
+        return len(self._index) == len(self.names)
+
+    def codes_of(self, names: Sequence[str]) -> np.ndarray:
+        return self.codes(self._keys(names))
+
+    def unknown(self, names: Sequence[str]) -> list[str]:
+        return [name for name, code in zip(names, self.codes_of(names), strict=True) if code < 0]
+
+    def extended(self, names: Sequence[str]) -> Classes:
+        """These classes, then those of `names` that are new."""
+        merged = self.names + self.unknown(names)
+        if len(merged) > MAX_CLASSES:
+            raise InputError(
+                f"the model would have {len(merged):,} classes, and the limit is {MAX_CLASSES:,}"
+            )
+        return Classes(merged, self.verbatim)
+
+    def values(self) -> np.ndarray:
+        """The labels as integers, floats or booleans if they all read as such, and else as strings."""
+        if not self.verbatim:
+            numbers = [number for name in self.names if (number := _number(name)) is not None]
+            if len(numbers) == len(self):
+                return np.array([int(x) if x == x.to_integral_value() else float(x) for x in numbers])
+            if all(name.lower() in ("true", "false") for name in self.names):
+                return np.array([name.lower() == "true" for name in self.names])
+        return np.array(self.names, object)

@@ -1,0 +1,270 @@
+"""A trained model of a table or of svmlight rows: training it, and asking it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import Rows
+from rosenblatt.files.batches import Batch, InputError
+from rosenblatt.tables import calibration
+from rosenblatt.tables.course import (
+    Course,
+    HeldOut,
+    Progress,
+    default_epochs,
+    is_sparse,
+    margin_for,
+    new_learner,
+)
+from rosenblatt.tables.encoder import SAMPLE_ROWS, Encoder
+from rosenblatt.tables.labels import Classes
+from rosenblatt.tables.notes import Note, counted, listing
+from rosenblatt.tables.parsed import Parsed, take_across
+from rosenblatt.tables.parser import AnyBatch, Parser, Purpose, survey
+from rosenblatt.tables.rehearsal import Sketch
+from rosenblatt.tables.schema import FEATURE_ROLES, Role, Schema, TableOptions
+from rosenblatt.tables.state import from_state, to_state
+from rosenblatt.tables.statistics import Statistics
+from rosenblatt.tables.updating import updated
+from rosenblatt.training.learner import Learner
+from rosenblatt.training.model import LinearModel
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_NO_OPTIONS = TableOptions()
+
+
+class Feature(NamedTuple):
+    name: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class TableModel:
+    """An averaged perceptron with the encoding of its table. It never changes: `update` returns a new one.
+
+    Examples
+    --------
+    >>> import pyarrow as pa
+    >>> from rosenblatt.files.batches import Batch
+    >>> model = TableModel.train([Batch(pa.record_batch({"x": [1, 2, 3, 4], "label": list("aabb")}))])
+    >>> parsed = model.parser("predict").parse(Batch(pa.record_batch({"X": ["0,5", "7"]})))
+    >>> [model.classes.names[code] for code in model.predict(model.scores(parsed))]
+    ['a', 'b']
+    """
+
+    encoder: Encoder
+    classes: Classes
+    class_counts: np.ndarray
+    learner: Learner
+    epochs: int
+    sharpness: float
+    held_out: HeldOut | None
+    sketch: Sketch
+    notes: list[Note] = field(default_factory=list)
+    """What the user should know of the last training or update. Notes quote cells, so they are not saved."""
+
+    @classmethod
+    def train(
+        cls,
+        batches: Iterable[AnyBatch],
+        options: TableOptions = _NO_OPTIONS,
+        *,
+        epochs: int | None = None,
+        seed: int = 0,
+        on_progress: Progress | None = None,
+        more_to_come: bool = False,
+    ) -> TableModel:
+        """Learn from batches that fit in memory. With `more_to_come`, one class is enough for now."""
+        _check_epochs(epochs)
+        schema, surveyed = survey(batches, options)
+        parser = Parser(schema, "learn", options)
+        parts = _read(parser, surveyed, batches, on_progress)
+        statistics = parser.statistics
+        classes = classes_of(statistics, more_to_come)
+        encoder = Encoder.build(statistics, _sample(parts, seed))
+        notes = training_notes(statistics, encoder, more_to_come)
+        rows, labels = _encode(encoder, classes, parts)
+
+        epochs = epochs or default_epochs(rows, len(classes))
+        start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
+        learner, held_out, sharpness = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
+        if held_out is None:
+            notes.append(
+                Note("few rows", "There are too few rows for a held-out score or firm probabilities.")
+            )
+        elif held_out.accuracy <= held_out.baseline < 1:
+            notes.append(
+                Note("no gain", "The model does no better than always answering the commonest class.")
+            )
+        sketch = Sketch.of(rows, labels, len(classes), seed)
+        return cls(encoder, classes, np.bincount(labels), learner, epochs, sharpness, held_out, sketch, notes)
+
+    def update(
+        self,
+        batches: Iterable[AnyBatch],
+        options: TableOptions = _NO_OPTIONS,
+        *,
+        epochs: int | None = None,
+        on_progress: Progress | None = None,
+    ) -> TableModel:
+        """A model that has also learned from these batches, which must fit in memory together."""
+        _check_epochs(epochs)
+        parser = self.parser("learn", options)
+        parts = _read(parser, batches, batches, on_progress)
+        statistics = parser.statistics
+        names = _label_names(statistics)
+        classes, notes = self.classes.extended(names), statistics.notes()
+        if new := self.classes.unknown(names):
+            notes.append(
+                Note("new classes", f"New classes: {listing(new)}, beside {listing(self.classes.names)}.")
+            )
+        encoder = self.encoder.updated(statistics, _sample(parts, 0), len(classes))
+        model = updated(self, encoder, classes, *_encode(encoder, classes, parts), epochs, on_progress)
+        return replace(model, notes=notes)
+
+    @property
+    def schema(self) -> Schema:
+        return self.encoder.schema
+
+    @property
+    def roles(self) -> list[tuple[str, Role]]:
+        return list(zip(self.schema.names, self.encoder.roles, strict=True))
+
+    @cached_property
+    def weights(self) -> LinearModel:
+        """The weights that predict, over the encoder's features."""
+        return self.learner.model()
+
+    def parser(self, purpose: Purpose, options: TableOptions = _NO_OPTIONS) -> Parser:
+        """A parser for one job's batches. Afterwards `parser.statistics.notes()` says what was odd in them."""
+        unused = [i for i, role in enumerate(self.encoder.roles) if role in (Role.ID, Role.CONSTANT)]
+        return Parser(self.schema, purpose, options, unused)
+
+    def scores(self, parsed: Parsed) -> np.ndarray:
+        """(rows, classes) scores, or for two classes (rows, 1), where a positive score means the second."""
+        return self.weights.scores(self.encoder.encode([parsed]))
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's position in `classes.names`."""
+        if scores.shape[1] > 1:
+            return scores.argmax(axis=1)
+        return (scores[:, 0] > 0) * np.int64(len(self.classes) - 1)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """(rows, classes) probabilities, calibrated on held-out rows."""
+        if len(self.classes) == 1:
+            return np.ones((len(scores), 1))
+        return calibration.probabilities(scores, self.sharpness)
+
+    def id_columns(self, batch: AnyBatch) -> dict[str, pa.Array]:
+        """The batch's id columns as they were read, to write beside its predictions."""
+        if not isinstance(batch, Batch) or self.schema.is_sparse:
+            return {}
+        names = batch.columns.schema.names
+        positions = self.schema.match(names, batch.has_header, batch.origin)
+        found = [at for at, role in zip(positions, self.encoder.roles, strict=True) if role == Role.ID]
+        return {names[at]: batch.columns.column(at) for at in found if at is not None}
+
+    def top_features(self, count: int = 10) -> dict[str, list[Feature]]:
+        """For each class, the features that speak most for it, the strongest first."""
+        coef = self.weights.coef
+        by_class = coef if len(coef) > 1 else [-coef[0], coef[0]]
+        top = {}
+        for label, weights in zip(self.classes.names, by_class, strict=False):
+            positive = np.flatnonzero(weights > 0)
+            chosen = positive[np.argsort(-weights[positive], kind="stable")[:count]]
+            top[label] = list(map(Feature, self.encoder.feature_names(chosen), weights[chosen].tolist()))
+        return top
+
+    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Everything but the notes, as facts that JSON can hold and as plain arrays."""
+        return to_state(self)
+
+    @classmethod
+    def from_state(cls, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> TableModel:
+        """The inverse of `to_state`. Parts that are missing or do not fit together raise a ValueError."""
+        return cls(**from_state(facts, arrays))
+
+
+def classes_of(statistics: Statistics, more_to_come: bool = False) -> Classes:
+    """The classes of a first training, after checking that the target is one to classify."""
+    names = _label_names(statistics)
+    if len(names) == 1 and not more_to_come:
+        raise InputError(
+            f"{_target(statistics)} has one class only, {names[0]!r}: there is nothing to tell apart"
+        )
+    return Classes(names, statistics.schema.verbatim_labels)
+
+
+def training_notes(statistics: Statistics, encoder: Encoder, more_to_come: bool = False) -> list[Note]:
+    """What to tell the user of the columns. If none is of use, raise an InputError."""
+    schema, notes = encoder.schema, statistics.notes()
+    left_out = {
+        role: [name for name, each in zip(schema.names, encoder.roles, strict=True) if each == role]
+        for role in (Role.ID, Role.CONSTANT, Role.IGNORED)
+    }
+    reasons = {Role.ID: "as ids", Role.CONSTANT: "as constant", Role.IGNORED: "as ignored"}
+    notes += [
+        Note(role.value, f"Left out {reasons[role]}: {listing(names)}.")
+        for role, names in left_out.items()
+        if names
+    ]
+    useful = len(encoder.keys) if schema.is_sparse else any(role in FEATURE_ROLES for role in encoder.roles)
+    if not useful and not more_to_come:
+        told = [note.text for note in notes if note.kind in left_out]
+        raise InputError(" ".join([f"there is no feature to learn {_target(statistics)} from.", *told]))
+    if statistics.tokens.forgot or encoder.is_full:
+        notes.append(
+            Note("rare features", f"Kept the commonest {counted(len(encoder.keys), 'feature')} only.")
+        )
+    return notes
+
+
+def _target(statistics: Statistics) -> str:
+    return "the target" if statistics.schema.is_sparse else f"the target {statistics.schema.target!r}"
+
+
+def _label_names(statistics: Statistics) -> list[str]:
+    if not statistics.n_rows:
+        raise InputError(f"there are no rows to learn from: none has a value for {_target(statistics)}")
+    statistics.labels.check(_target(statistics))
+    return list(statistics.labels.counts())
+
+
+def _check_epochs(epochs: int | None) -> None:
+    if epochs is not None and not (isinstance(epochs, Integral) and 1 <= epochs <= 100_000):
+        raise ValueError(f"epochs must be None or an integer from 1 to 100,000, not {epochs!r}")
+
+
+def _read(
+    parser: Parser, batches: Iterable[AnyBatch], source: object, on_progress: Progress | None
+) -> list[Parsed]:
+    parts = []
+    for part in parser.parse_all(batches, source):
+        parts.append(part)
+        if on_progress:
+            on_progress("reading", parser.statistics.n_rows, None)
+    return parts
+
+
+def _sample(parts: list[Parsed], seed: int) -> Parsed:
+    n_rows = sum(part.n_rows for part in parts)
+    return take_across(
+        parts, np.sort(np.random.default_rng(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), False))
+    )
+
+
+def _encode(encoder: Encoder, classes: Classes, parts: list[Parsed]) -> tuple[Rows, np.ndarray]:
+    """This empties `parts` as it goes, so that the rows are not held twice."""
+    labels = classes.codes(np.concatenate([part.labels for part in parts]))
+    n_tokens = sum(len(part.keys) for part in parts)
+    parts.reverse()
+    return encoder.encode_stream((parts.pop() for _ in range(len(parts))), len(labels), n_tokens), labels

@@ -1,0 +1,107 @@
+"""Made-up rows that remind a model of classes that an update lacks.
+
+A perceptron that sees one class for long forgets the others. The model therefore keeps, for each class and
+feature, how often it was nonzero, and the mean and deviation of those values. It keeps no rows.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import Rows, SparseRows
+from rosenblatt.tables.keys import gather, offsets_of
+from rosenblatt.training.rows import sparse_rows, stored_values
+
+_SKETCHED_ROWS, _SKETCHED_VALUES = 200, 200_000
+_FEWEST_ROWS = 2  # A feature seen once says little of its class, and would give away a row's value.
+
+
+def _as_csr(rows: Rows) -> SparseRows:
+    if isinstance(rows, SparseRows):
+        return rows
+    n_rows, width = rows.shape
+    indices = np.tile(np.arange(width, dtype=np.int32), n_rows)
+    return SparseRows(stored_values(rows).ravel(), indices, np.arange(n_rows + 1) * width, width)
+
+
+def _entries(rows: Rows, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The lengths of some rows, and their features and values."""
+    if not isinstance(rows, SparseRows):
+        rows = _as_csr(stored_values(rows)[chosen])
+        return np.diff(rows.indptr), rows.indices, rows.data
+    starts = rows.indptr[chosen]
+    lengths = rows.indptr[chosen + 1] - starts
+    offsets = offsets_of(lengths)
+    return lengths, gather(rows.indices, starts, offsets), gather(rows.data, starts, offsets)
+
+
+class Sketch(NamedTuple):
+    """`sizes` is the rows sketched for each class. The other arrays have an entry for each class and feature."""
+
+    sizes: np.ndarray
+    classes: np.ndarray
+    features: np.ndarray
+    counts: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, labels: np.ndarray, n_classes: int, seed: int) -> Sketch:
+        """Sketch a bounded sample of each class."""
+        per_row = stored_values(rows).size // len(labels) + 1
+        limit = min(max(_SKETCHED_VALUES // (per_row * n_classes), 10), _SKETCHED_ROWS)
+        shares = limit / np.maximum(np.bincount(labels, minlength=n_classes), 1)
+        chosen = np.flatnonzero(np.random.default_rng(seed).random(len(labels)) < shares[labels])
+        lengths, features, values = _entries(rows, chosen)
+        cells = np.repeat(labels[chosen].astype(np.int64), lengths) * rows.shape[1] + features
+        cells, groups, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        means = np.bincount(groups, values) / counts
+        deviations = np.sqrt(np.bincount(groups, (values - means[groups]) ** 2) / counts)
+        kept = counts >= _FEWEST_ROWS
+        whole = (*np.divmod(cells[kept], rows.shape[1]), counts[kept])
+        return cls(
+            np.bincount(labels[chosen], minlength=n_classes),
+            *(array.astype(np.int32) for array in whole),
+            *(array[kept].astype(np.float32) for array in (means, deviations)),
+        )
+
+    def merged(self, newer: Sketch) -> Sketch:
+        """For each class, the sketch of more rows. `newer` may know more classes."""
+        sizes = np.pad(self.sizes, (0, len(newer.sizes) - len(self.sizes)))
+        replaced = newer.sizes > sizes
+        old, new = ~replaced[self.classes], replaced[newer.classes]
+        joined = (np.concatenate([a[old], b[new]]) for a, b in zip(self[1:], newer[1:], strict=True))
+        return Sketch(np.maximum(sizes, newer.sizes), *joined)
+
+    def rescaled(self, slope: np.ndarray, shift: np.ndarray) -> Sketch:
+        """The sketch after the first features changed so that old values are `slope * new + shift`."""
+        moved = np.flatnonzero(self.features < len(slope))
+        moved = moved[slope[self.features[moved]] != 0]
+        features, means, deviations = self.features[moved], self.means.copy(), self.deviations.copy()
+        means[moved] = (means[moved] - shift[features]) / slope[features]
+        deviations[moved] /= slope[features]
+        return self._replace(means=means, deviations=deviations)
+
+    def added_to(
+        self, rows: Rows, labels: np.ndarray, wanted: np.ndarray, seed: int
+    ) -> tuple[Rows, np.ndarray]:
+        """The rows and labels, followed by `wanted[c]` made-up rows of each class c."""
+        random, firsts = np.random.default_rng(seed), offsets_of(wanted)
+        room = wanted[self.classes]
+        repeats = random.binomial(room, np.minimum(self.counts / self.sizes[self.classes], 1))
+        entries = np.repeat(np.arange(len(repeats)), repeats)
+        # Each entry goes to a run of its class's rows that starts at random, so no row gets it twice.
+        steps = np.arange(len(entries)) + (random.integers(2**31, size=len(repeats)))[entries]
+        owners = firsts[self.classes[entries]] + steps % room[entries]
+        entries = entries[np.argsort(owners, kind="stable")]
+        values = random.normal(self.means[entries], self.deviations[entries]).astype(np.float32)
+        real = _as_csr(rows)
+        lengths = np.concatenate([np.diff(real.indptr), np.bincount(owners, minlength=firsts[-1])])
+        data, indices = (
+            np.concatenate([real.data, values]),
+            np.concatenate([real.indices, self.features[entries]]),
+        )
+        labels = np.concatenate([labels, np.repeat(np.arange(len(wanted)), wanted)])
+        return sparse_rows(data, indices, offsets_of(lengths), real.n_features), labels

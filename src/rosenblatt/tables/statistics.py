@@ -1,0 +1,124 @@
+"""What is gathered while batches are parsed. All of it merges, and none of it grows with the rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.compiled.features.totals import measure_columns
+from rosenblatt.tables.calendar import DATE_PARTS
+from rosenblatt.tables.keys import Names, Tally
+from rosenblatt.tables.labels import LabelCounts
+from rosenblatt.tables.notes import Note, counted
+from rosenblatt.tables.parsed import Parsed
+from rosenblatt.tables.schema import Role, Schema
+
+_MOST_TOKENS, _MOST_INDICES = 1_000_000, 4_000_000
+_MOST_NOTES = 10
+
+_REMARKS = {
+    "unreadable cells": "Column {column!r} has {cells} without a {role}, taken as missing ({value!r} at {place}).",
+    "ambiguous number": (
+        "In column {column!r}, {value!r} ({place}) was read with a decimal point. "
+        "If the table has decimal commas, set the decimal comma option."
+    ),
+    "ambiguous date": (
+        "In column {column!r}, {value!r} ({place}) was read with the {order} first. "
+        "If that is wrong, set the day first option."
+    ),
+}
+
+
+def number_owners(schema: Schema) -> np.ndarray:
+    """The column behind each row of `Parsed.numbers`: the number columns, then the parts of each date."""
+    dates = np.repeat(schema.having(Role.DATE), len(DATE_PARTS))
+    return np.concatenate([schema.having(Role.NUMBER), dates]).astype(np.int64)
+
+
+class Moments(NamedTuple):
+    """For each column of numbers, over its cells that are not missing."""
+
+    counts: np.ndarray
+    means: np.ndarray
+    squares: np.ndarray
+    """The sum of squared deviations from the mean."""
+    lows: np.ndarray
+    highs: np.ndarray
+
+    @classmethod
+    def of(cls, numbers: np.ndarray) -> Moments:
+        moments = np.empty((5, len(numbers)))
+        measure_columns(numbers, moments)
+        return cls(*moments)
+
+    def merged(self, other: Moments) -> Moments:
+        """The pairwise formula of Chan, Golub and LeVeque, which does not cancel."""
+        counts = self.counts + other.counts
+        share = other.counts / np.maximum(counts, 1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            gap = other.means - self.means
+            squares = self.squares + other.squares + gap * (gap * (self.counts * share))
+        lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
+        return Moments(counts, self.means + gap * share, squares, lows, highs)
+
+
+@dataclass
+class Remark:
+    """Cells of one column that call for the same note, and the first of them."""
+
+    count: int
+    value: str
+    place: str
+
+
+class Statistics:
+    """The statistics of the rows that one parser, or several, have seen."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.n_rows = 0
+        self.moments = Moments.of(np.empty((len(number_owners(schema)), 0)))
+        self.tokens = Tally(_MOST_INDICES if schema.is_sparse else _MOST_TOKENS)
+        self.labels = LabelCounts(schema.verbatim_labels)
+        self.remarks: dict[tuple[str, int], Remark] = {}
+
+    def add(self, parsed: Parsed, names: Names | None) -> None:
+        self.n_rows += parsed.n_rows
+        if len(parsed.numbers):
+            self.moments = self.moments.merged(Moments.of(parsed.numbers))
+        self.tokens.add(parsed.keys, parsed.values, names)
+
+    def remark(self, kind: str, column: int, remark: Remark) -> None:
+        self.remarks.setdefault((kind, column), Remark(0, remark.value, remark.place)).count += remark.count
+
+    def merge(self, other: Statistics) -> None:
+        """Take in the statistics of other rows with the same schema."""
+        self.n_rows += other.n_rows
+        self.moments = self.moments.merged(other.moments)
+        self.tokens.merge(other.tokens)
+        self.labels.merge(other.labels)
+        for (kind, column), remark in other.remarks.items():
+            self.remark(kind, column, remark)
+
+    def notes(self) -> list[Note]:
+        notes = self.labels.notes()
+        for kind, template in _REMARKS.items():
+            found = sorted((i, remark) for (each, i), remark in self.remarks.items() if each == kind)
+            for i, remark in found[:_MOST_NOTES]:
+                column = self.schema.columns[i]
+                text = template.format(
+                    column=column.name,
+                    role=column.role,
+                    order="day" if column.european else "month",
+                    cells=counted(remark.count, "cell"),
+                    value=remark.value,
+                    place=remark.place,
+                )
+                notes.append(Note(kind, text))
+            if len(found) > _MOST_NOTES:
+                notes.append(
+                    Note(kind, f"The same holds for {counted(len(found) - _MOST_NOTES, 'more column')}.")
+                )
+        return notes
