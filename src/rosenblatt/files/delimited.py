@@ -1,0 +1,120 @@
+"""Read CSV, TSV and other delimited text."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rosenblatt.files.ahead import run_ahead
+from rosenblatt.files.batches import Batch
+from rosenblatt.files.content import Content
+from rosenblatt.files.delimiters import DELIMITER_NAMES, ONE_COLUMN, SPACES, guess_delimiter, squeeze_spaces
+from rosenblatt.files.layout import find_layout
+from rosenblatt.files.options import ReadOptions
+from rosenblatt.files.quotes import RowCutter
+from rosenblatt.files.reader import Reader
+from rosenblatt.files.records import split_records
+from rosenblatt.files.rows import BatchMaker, Rows, is_filled
+from rosenblatt.files.text import Block, Text
+
+_EXCEL_DELIMITER_LINE = re.compile(rb'"?sep=([^"\r\n\0\x80-\xff])"?[,;\t ]*[\r\n]', re.I)
+_BLOCK_BYTES_PER_COLUMN = 2_000  # Each column of each batch has a fixed cost, so wide tables need large blocks.
+
+
+def _line_finder(block: Block, columns: list[pa.Array]) -> Callable[[int], int]:
+    first_line = block.first_line
+    if block.n_lines == len(columns[0]):
+        return lambda row: first_line + row
+    texts = [column for column in columns if column.type == pa.string()]
+
+    def line_of(row: int) -> int:
+        breaks = (pc.sum(pc.count_substring_regex(text.slice(0, row), r"\r\n?|\n")).as_py() for text in texts)
+        return first_line + row + sum(filter(None, breaks))
+
+    return line_of
+
+
+class DelimitedReader(Reader):
+    def __init__(self, content: Content, text: Text, options: ReadOptions) -> None:
+        super().__init__(content)
+        self._text = text
+        delimiter = options.delimiter
+        if declared := _EXCEL_DELIMITER_LINE.match(text.head.data):
+            delimiter = delimiter or declared[1].decode()
+            text.head = text.head.from_line(text.head.first_line + 1)
+        self._delimiter = delimiter or guess_delimiter(text.head.data, options)
+
+        lines = text.blocks()
+        if self._delimiter == SPACES:
+            lines = (block._replace(data=squeeze_spaces(block.data)) for block in lines)
+        self._cutter = RowCutter(self.name, self._delimiter, options.quoting, self.notes)
+        self._blocks = self._cutter.cut(lines)
+        head, quoting = next(self._blocks, (text.head, False))
+        records = split_records(head.data, head.first_line, self._delimiter, quoting)
+        self._layout = find_layout(records, options, self.name, "line")
+        self._blocks = chain([(head.from_line(self._layout.data_line), quoting)], self._blocks)
+        text.block_bytes = max(text.block_bytes, self._layout.usual_width * _BLOCK_BYTES_PER_COLUMN)
+
+        self.notes += self._layout.notes
+        self._maker = BatchMaker(self._layout, self.notes)
+        self.column_names = self._maker.names
+        self.has_header = self._layout.header is not None
+
+    def describe(self) -> str:
+        marks = {**DELIMITER_NAMES, SPACES: "spaces"}.get(self._delimiter, repr(self._delimiter))
+        return ", ".join(
+            [
+                "text in one column" if self._delimiter == ONE_COLUMN else f"text separated by {marks}",
+                self._text.encoding,
+                f"header on line {self._layout.first_line}" if self.has_header else "no header",
+                *([] if self._cutter.quoting else ["quotes as plain characters"]),
+            ]
+        )
+
+    def batches(self) -> Iterator[Batch]:
+        jobs = (partial(self._parse, block, quoting, self.number_columns) for block, quoting in self._blocks)
+        return self._maker.batches(run_ahead(jobs))
+
+    def _parse(self, block: Block, quoting: bool, numbers: frozenset[int]) -> Rows:
+        """Try the fast ways first. The last copes with uneven rows, and names the line of a ragged one."""
+        if self._delimiter == ONE_COLUMN and block.is_last and (filled := block.data.rstrip(b"\r\n")):
+            block = block._replace(data=filled + b"\n")  # Empty lines at the end are no missing cells.
+        for attempt in [numbers, frozenset()] if numbers else [numbers]:
+            if columns := self._parse_even_rows(block, quoting, attempt):
+                return Rows(columns, _line_finder(block, columns), block.is_last)
+        records = split_records(block.data, block.first_line, self._delimiter, quoting)
+        return self._maker.gather(records, block.is_last)
+
+    def _parse_even_rows(self, block: Block, quoting: bool, numbers: frozenset[int]) -> list[pa.Array] | None:
+        used = self._layout.columns
+        types = {
+            str(index): pa.float64() if index - used.start in numbers else pa.string()
+            for index in range(self._layout.usual_width)
+        }
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(block.data),
+                pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(block.data) + 1),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._delimiter,
+                    quote_char='"' if quoting else False,
+                    newlines_in_values=quoting,
+                    ignore_empty_lines=False,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+        if any(is_filled(margin).true_count for margin in columns[: used.start] + columns[used.stop :]):
+            return None
+        columns = columns[used.start : used.stop]
+        # pyarrow takes "nan" and "inf" for numbers. What they mean is for the caller to say.
+        if not all(math.isfinite(pc.sum(columns[index]).as_py() or 0) for index in numbers):
+            return None
+        return columns

@@ -1,0 +1,171 @@
+"""Text as blocks of whole lines in UTF-8. A line ends with LF, CRLF or CR."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.files.batches import InputError
+from rosenblatt.files.content import Content
+from rosenblatt.files.limits import MAX_LINE_BYTES
+from rosenblatt.files.options import ReadOptions
+
+HEAD_BYTES = 1 << 20
+BLOCK_BYTES = 4 << 20
+_HEAD_LINES = 20
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
+_ENCODING_SAMPLE_BYTES = 1 << 14
+_NAME_THE_ENCODING = "Name the file's encoding with --encoding."
+
+
+class Block(NamedTuple):
+    """Whole lines, each with its line break."""
+
+    data: bytes
+    first_line: int
+    n_lines: int
+    is_last: bool
+
+    def from_line(self, line: int) -> "Block":
+        """The part of the block from the given line of the file on."""
+        skipped = min(line - self.first_line, self.n_lines)
+        if skipped <= 0:
+            return self
+        start = 0
+        for _, line_break in zip(range(skipped), re.finditer(rb"\r\n?|\n", self.data), strict=False):
+            start = line_break.end()
+        return Block(self.data[start:], self.first_line + skipped, self.n_lines - skipped, self.is_last)
+
+
+def count_line_breaks(data: bytes) -> int:
+    array = np.frombuffer(data, np.uint8)
+    feeds = array == ord("\n")
+    count = np.count_nonzero(feeds)
+    if b"\r" in data:
+        returns = array == ord("\r")
+        count += np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1]
+    return int(count)
+
+
+def _encoding_sample(data: bytes, is_whole: bool) -> bytes:
+    """The part of `data` that tells encodings apart, cut between characters."""
+    if b"\0" not in data:
+        # charset-normalizer looks at a few short stretches, which must not be filled with plain ASCII.
+        data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    if len(data) <= _ENCODING_SAMPLE_BYTES and (is_whole or data.endswith(b"\n")):
+        return data
+    # In all four encodings, a byte below "0" at an odd position is the last of its character.
+    ends = 2 * np.flatnonzero(np.frombuffer(data, np.uint8)[1::2] < ord("0")) + 2
+    return data[: ends[min(np.searchsorted(ends, _ENCODING_SAMPLE_BYTES), len(ends) - 1)]] if len(ends) else data
+
+
+def _detect_encoding(data: bytes, is_whole: bool) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Tables look like noise beside prose, so no threshold rules an encoding out: they are only ranked.
+    matches = from_bytes(
+        _encoding_sample(data, is_whole), cp_isolation=list(_ENCODINGS), threshold=np.inf, preemptive_behaviour=False
+    )
+    ranked = [match.encoding for match in matches]
+    return min(ranked, key=lambda encoding: encoding != "utf_8", default=None)
+
+
+class Text:
+    """One pass over a text file. `head` is its first block, from which the guesses are made."""
+
+    def __init__(self, content: Content, options: ReadOptions) -> None:
+        self._content = content
+        self._encoding = options.encoding
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._unfinished_line = b""
+        self._next_line = 1
+        self._at_start = True
+        self.block_bytes = BLOCK_BYTES
+        self.head = self._read_head(first_line=1 + (options.skip_rows or 0))
+        sample = self.head.data[:4096]
+        if len(re.findall(rb"[\0-\x08\x0e-\x1a]", sample)) > max(len(sample) // 20, 2):
+            raise InputError(
+                f"{content.name}, line {self.head.first_line}: this is not text, a workbook or Parquet. "
+                "If it is UTF-16 without a byte-order mark, say --encoding utf-16-le."
+            )
+
+    @property
+    def encoding(self) -> str:
+        """The encoding so far: ASCII reads alike in most, so the first other byte decides."""
+        return _ENCODINGS.get(self._encoding or "utf_8", str(self._encoding))
+
+    def blocks(self) -> Iterator[Block]:
+        """The head, then blocks of about `block_bytes`."""
+        block = self.head
+        yield block
+        while not block.is_last:
+            block = self._read_block(self.block_bytes)
+            yield block
+
+    def _read_head(self, first_line: int) -> Block:
+        head = self._read_block(HEAD_BYTES).from_line(first_line)
+        while not head.is_last and head.n_lines < _HEAD_LINES and len(head.data) < 8 * HEAD_BYTES:
+            more = self._read_block(HEAD_BYTES)
+            joined = Block(head.data + more.data, head.first_line, head.n_lines + more.n_lines, more.is_last)
+            head = joined.from_line(first_line)
+        return head
+
+    def _read_block(self, size: int) -> Block:
+        while True:
+            data = self._read_utf8(size)
+            is_last = self._content.at_end
+            # A CR at the very end may be the first half of a CRLF.
+            end = data.rfind(b"\n") + 1
+            end = len(data) if is_last else max(end, data.rfind(b"\r", end, -1) + 1)
+            if len(self._unfinished_line) + len(data) > MAX_LINE_BYTES:
+                self._check_line_length(self._unfinished_line + data)
+            if end or is_last:
+                break
+            self._unfinished_line += data
+            size *= 2  # A long line is then copied only a few times.
+        lines = b"".join([self._unfinished_line, memoryview(data)[:end]])
+        self._unfinished_line = data[end:]
+        if lines and not lines.endswith((b"\n", b"\r")):
+            lines += b"\n"
+        block = Block(lines, self._next_line, count_line_breaks(lines), is_last)
+        self._next_line += block.n_lines
+        return block
+
+    def _check_line_length(self, data: bytes) -> None:
+        if data.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0 and data.find(b"\r", 0, MAX_LINE_BYTES + 1) < 0:
+            raise self._error(b"", f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
+
+    def _read_utf8(self, size: int) -> bytes:
+        data = self._content.read(min(size, MAX_LINE_BYTES // 2))
+        if self._content.damage:
+            raise self._error(data, self._content.damage)
+        at_start, self._at_start = self._at_start, False
+        if self._encoding is None and data.isascii():
+            return data
+        if self._decoder is None:
+            data += self._content.read(_ENCODING_SAMPLE_BYTES)  # The first such byte may be the last one read.
+            self._decoder = self._make_decoder(data)
+        try:
+            text = self._decoder.decode(data, final=self._content.at_end and not self._content.damage)
+            data = (text.removeprefix("\ufeff") if at_start else text).encode()
+        except UnicodeError as error:
+            read = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            before = read.decode(str(self._encoding), "replace").encode(errors="replace")
+            raise self._error(before, f"the text is not {self.encoding}. {_NAME_THE_ENCODING}") from None
+        if self._content.damage:
+            raise self._error(data, self._content.damage)
+        return data
+
+    def _make_decoder(self, data: bytes) -> codecs.IncrementalDecoder:
+        self._encoding = self._encoding or _detect_encoding(data, self._content.at_end)
+        if self._encoding is None:
+            ascii_start = re.split(rb"[\x80-\xff]", data, maxsplit=1)[0]
+            known = ", ".join(_ENCODINGS.values())
+            raise self._error(ascii_start, f"this is not text in any of {known}. {_NAME_THE_ENCODING}")
+        return codecs.getincrementaldecoder(self._encoding)()
+
+    def _error(self, before: bytes, cause: str) -> InputError:
+        line = self._next_line + count_line_breaks(self._unfinished_line + before)
+        return InputError(f"{self._content.name}, line {line}: {cause}")
