@@ -2,7 +2,6 @@
 
 import copy
 import os
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,19 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
 
-from rosenblatt.training.labels import as_labels
+from rosenblatt.training.examples import check_lengths
+from rosenblatt.training.labels import as_labels, encode_labels
 from rosenblatt.training.rows import Rows, as_rows
 from rosenblatt.training.threads import available_threads
 
 
-def checked_rows(estimator: BaseEstimator, X: Any) -> Rows:
+def checked_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """X as rows. NaN and infinity are found later, when the rows are scored."""
     plain = isinstance(X, np.ndarray) and type(X) is not np.matrix and X.dtype.kind in "biuf"
     if not ((plain or sparse.issparse(X)) and X.ndim == 2 and 0 not in X.shape):
         # Sparse columns of a DataFrame arrive as a sparse matrix, whose indices `as_rows` checks.
         X = check_array(X, accept_sparse=True, ensure_all_finite=False, estimator=estimator, input_name="X")
-    return as_rows(X)
+    return as_rows(X, threads, any_order)
 
 
 def checked_labels(estimator: BaseEstimator, y: Any) -> np.ndarray:
@@ -32,7 +32,18 @@ def checked_labels(estimator: BaseEstimator, y: Any) -> np.ndarray:
         )
     if sparse.issparse(y):
         raise ValueError("y is a sparse matrix, but it should be a 1d array with one label a row.")
-    return as_labels(y if np.ndim(y) == 1 else column_or_1d(y, warn=True))
+    y = y if isinstance(y, list | tuple) else np.asarray(y)
+    is_column = np.shape(y[:1])[1:] == (1,) if isinstance(y, list | tuple) else y.shape[1:] == (1,)
+    return as_labels(column_or_1d(y, warn=True) if is_column else y)
+
+
+def training_classes(rows: Rows, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, of which a fit needs two, and each row's class number."""
+    check_lengths(rows.shape[0], len(y))
+    classes, labels = encode_labels(y)
+    if len(classes) < 2:
+        raise ValueError(f"The number of classes has to be greater than one; got 1 class, {classes.item()!r}.")
+    return classes, labels
 
 
 def learn_features(estimator: BaseEstimator, X: Any, rows: Rows) -> dict[str, Any]:
@@ -51,12 +62,12 @@ def set_features(estimator: BaseEstimator, features: dict[str, Any]) -> None:
     vars(estimator).update(features)
 
 
-def matching_rows(estimator: BaseEstimator, X: Any) -> Rows:
+def matching_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """X as rows, which must have the features that the estimator was fitted on."""
     named = _may_have_names(X) or hasattr(estimator, "feature_names_in_")
     if named and getattr(X, "ndim", 2) == 2:
         validate_data(estimator, X, skip_check_array=True, reset=False)
-    rows = checked_rows(estimator, X)
+    rows = checked_rows(estimator, X, threads, any_order)
     if rows.shape[1] != getattr(estimator, "n_features_in_", rows.shape[1]):
         raise ValueError(
             f"X has {rows.shape[1]} features, but {type(estimator).__name__} is expecting "
@@ -70,7 +81,7 @@ def _may_have_names(X: Any) -> bool:
 
 
 def seed_from(random_state: Any) -> int:
-    if isinstance(random_state, int | Integral) and 0 <= random_state < 2**32:
+    if isinstance(random_state, int | np.integer) and 0 <= random_state < 2**32:
         return int(random_state)
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31))
@@ -82,12 +93,8 @@ def seed_from(random_state: Any) -> int:
 
 def threads_from(n_jobs: Any) -> int:
     """joblib's meaning of `n_jobs`: None is 1, and -1 is every core."""
-    if not (n_jobs is None or (isinstance(n_jobs, int | Integral) and n_jobs != 0)):
-        raise ValueError(
-            f"The 'n_jobs' parameter must be None or an integer other than 0. Got {n_jobs!r} instead."
-        )
+    if not (n_jobs is None or (isinstance(n_jobs, int | np.integer) and n_jobs != 0)):
+        raise ValueError(f"The 'n_jobs' parameter must be None or an integer other than 0. Got {n_jobs!r} instead.")
     if n_jobs is None:
         return 1
-    return (
-        min(int(n_jobs), os.cpu_count() or 1) if n_jobs > 0 else max(available_threads() + 1 + int(n_jobs), 1)
-    )
+    return min(int(n_jobs), os.cpu_count() or 1) if n_jobs > 0 else max(available_threads() + 1 + int(n_jobs), 1)

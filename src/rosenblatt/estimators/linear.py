@@ -96,10 +96,13 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         # scikit-learn's predictions use every core, through BLAS, whatever n_jobs is.
         return threads_from(-1 if self.n_jobs is None else self.n_jobs)
 
+    def _rows_to_score(self, X: Any) -> Rows:
+        self._require_fitted()
+        return matching_rows(self, X, self._scoring_threads(), any_order=True)
+
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores w.x + b: of shape (n_samples,) for two classes, else (n_samples, n_classes)."""
-        self._require_fitted()
-        model, rows = self._model_for(matching_rows(self, X))
+        model, rows = self._model_for(self._rows_to_score(X))
         scores = model.scores(rows, self._scoring_threads())
         if rows.dtype == model.coef.dtype == np.float32:
             scores = scores.astype(np.float32)
@@ -110,8 +113,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         row = only_row(X)
         if row is not None and self._columns is None and (number := self._classify(row)) != REFUSED:
             return self.classes_[number : number + 1].copy()
-        self._require_fitted()
-        return self._predict_rows(matching_rows(self, X))
+        return self._predict_rows(self._rows_to_score(X))
 
     def _predict_rows(self, rows: Rows) -> np.ndarray:
         model, rows = self._model_for(rows)

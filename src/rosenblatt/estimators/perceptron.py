@@ -1,13 +1,10 @@
 """The drop-in `Perceptron`: its parameters, and the ways it learns."""
 
 import dataclasses
-import warnings
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.estimators.inputs import (
     checked_labels,
@@ -17,13 +14,14 @@ from rosenblatt.estimators.inputs import (
     seed_from,
     set_features,
     threads_from,
+    training_classes,
 )
 from rosenblatt.estimators.linear import LinearClassifier
-from rosenblatt.estimators.progress import epoch_bar
+from rosenblatt.estimators.reporting import epoch_bar, warn_of_mistakes
 from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
 from rosenblatt.training.class_weights import ClassWeight, balanced_weight, check_class_weight, given_weights
 from rosenblatt.training.examples import as_sample_weight, check_lengths
-from rosenblatt.training.fit import count_mistakes, fit
+from rosenblatt.training.fit import fit
 from rosenblatt.training.labels import as_labels, encode_labels
 from rosenblatt.training.learner import Learner, count_units
 from rosenblatt.training.model import LinearModel
@@ -31,12 +29,8 @@ from rosenblatt.training.online import OnlineClassifier
 from rosenblatt.training.rows import Rows, SparseRows, check_values
 from rosenblatt.training.settings import LARGEST_STEP, Settings, is_flag
 
-_SHARED_PARAMETERS = [
-    field.name for field in dataclasses.fields(Settings) if field.name not in ("seed", "threads")
-]
-_PARAMETERS = frozenset(
-    [*_SHARED_PARAMETERS, "class_weight", "n_jobs", "random_state", "verbose", "warm_start"]
-)
+_SHARED_PARAMETERS = [field.name for field in dataclasses.fields(Settings) if field.name not in ("seed", "threads")]
+_PARAMETERS = frozenset([*_SHARED_PARAMETERS, "class_weight", "n_jobs", "random_state", "verbose", "warm_start"])
 
 
 class Perceptron(LinearClassifier):
@@ -161,13 +155,9 @@ class Perceptron(LinearClassifier):
         """The parameters, checked."""
         check_class_weight(self.class_weight)
         if not is_flag(self.warm_start):
-            raise ValueError(
-                f"The 'warm_start' parameter must be True or False. Got {self.warm_start!r} instead."
-            )
-        if not (isinstance(self.verbose, int | Integral | np.bool_) and self.verbose >= 0):
-            raise ValueError(
-                f"The 'verbose' parameter must be an integer of at least 0. Got {self.verbose!r} instead."
-            )
+            raise ValueError(f"The 'warm_start' parameter must be True or False. Got {self.warm_start!r} instead.")
+        if not (isinstance(self.verbose, int | np.integer | np.bool_) and self.verbose >= 0):
+            raise ValueError(f"The 'verbose' parameter must be an integer of at least 0. Got {self.verbose!r} instead.")
         shared = {name: getattr(self, name) for name in _SHARED_PARAMETERS}
         return Settings(**shared, seed=seed_from(self.random_state), threads=threads_from(self.n_jobs))
 
@@ -178,12 +168,10 @@ class Perceptron(LinearClassifier):
             names = features.get("feature_names_in_")
             self._columns = None if names is None else {name: column for column, name in enumerate(names)}
         current = None if self.early_stopping else online
-        vars(self).update(_online=online, _current=current, _shown=None, classes_=online.classes)
+        self.__dict__.update(_online=online, _current=current, _shown=None, classes_=online.classes)
         return self
 
-    def fit(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on X and y. If this raises or is interrupted, the previous model is left whole.
 
         Parameters
@@ -196,14 +184,9 @@ class Perceptron(LinearClassifier):
             Multiplies each row's updates. A row of weight 0 is not visited.
         """
         settings = self._settings()
-        y, rows = checked_labels(self, y), checked_rows(self, X)
+        y, rows = checked_labels(self, y), checked_rows(self, X, settings.threads)
         features = learn_features(self, X, rows)
-        check_lengths(rows.shape[0], len(y))
-        classes, labels = encode_labels(y)
-        if len(classes) < 2:
-            raise ValueError(
-                f"The number of classes has to be greater than one; got 1 class, {classes.item()!r}."
-            )
+        classes, labels = training_classes(rows, y)
         sample_weight = as_sample_weight(sample_weight, len(y))
         counts, class_weight = np.zeros(len(classes), np.int64), None
         if isinstance(self.class_weight, Mapping):
@@ -227,22 +210,17 @@ class Perceptron(LinearClassifier):
         online = OnlineClassifier(learner, classes, _coef_dtype(X, rows), report)
         online.counts, online.n_visits = counts, report.n_epochs * len(y)
         if report.cut_short:
-            _warn_of_mistakes(online.model(), rows, labels, sample_weight, settings.max_iter)
+            wrong = online.model().predict(rows, settings.threads) != labels
+            warn_of_mistakes(wrong if sample_weight is None else wrong[sample_weight > 0], settings.max_iter)
         return self._adopt(online, features)
 
-    def _start(
-        self, classes: np.ndarray, n_features: int, coef_init: Any, intercept_init: Any
-    ) -> LinearModel | None:
+    def _start(self, classes: np.ndarray, n_features: int, coef_init: Any, intercept_init: Any) -> LinearModel | None:
         """The weights that `fit` starts from, or None for zeros."""
         if self.warm_start and self.__sklearn_is_fitted__():
             known = getattr(self, "classes_", classes)
             if coef_init is None and known.tolist() != classes.tolist():
-                raise ValueError(
-                    f"warm_start cannot go on from classes {known.tolist()} to {classes.tolist()}."
-                )
-            last = (
-                self._shown_model() if self._is_edited() else self._fitted().learner.state.model(mean=False)
-            )
+                raise ValueError(f"warm_start cannot go on from classes {known.tolist()} to {classes.tolist()}.")
+            last = self._shown_model() if self._is_edited() else self._fitted().learner.state.model(mean=False)
             coef_init = last.coef if coef_init is None else coef_init
             intercept_init = last.intercept if intercept_init is None else intercept_init
         if coef_init is None and intercept_init is None:
@@ -263,12 +241,7 @@ class Perceptron(LinearClassifier):
         online = self._current
         if online is not None and classes is not None and online.is_declared_as(classes):
             classes = None
-        if (
-            online is not None
-            and classes is None
-            and self._columns is None
-            and (row := only_row(X)) is not None
-        ):
+        if online is not None and classes is None and self._columns is None and (row := only_row(X)) is not None:
             weight = 1.0 if sample_weight is None else _only_item(sample_weight)
             if _is_usable_weight(weight) and online.learn_row(row, _only_item(y), self.class_weight, weight):
                 return self
@@ -298,11 +271,7 @@ class Perceptron(LinearClassifier):
             columns = {name: column for column, name in enumerate(x)}
             features["feature_names_in_"] = np.array(list(x), dtype=object)
         X = as_one_row_matrix(x, columns, getattr(self, "n_features_in_", None))
-        if (
-            online
-            and (row := only_row(X)) is not None
-            and online.learn_row(row, y, self.class_weight, sample_weight)
-        ):
+        if online and (row := only_row(X)) is not None and online.learn_row(row, y, self.class_weight, sample_weight):
             return self
         rows = self._one_matching_row(X)
         features["n_features_in_"] = rows.shape[1]
@@ -336,9 +305,7 @@ class Perceptron(LinearClassifier):
 
     def _online_settings(self) -> Settings:
         if self.early_stopping:
-            raise ValueError(
-                "early_stopping should be False with partial_fit, which has no epochs to compare."
-            )
+            raise ValueError("early_stopping should be False with partial_fit, which has no epochs to compare.")
         return self._settings()
 
     def _resume(self) -> OnlineClassifier | None:
@@ -347,18 +314,14 @@ class Perceptron(LinearClassifier):
             return None
         settings, online = self._online_settings(), self._online
         if online and not self._is_edited() and online.labels == np.asarray(self.classes_).tolist():
-            same = dataclasses.replace(settings, seed=0) == dataclasses.replace(
-                online.learner.settings, seed=0
-            )
+            same = dataclasses.replace(settings, seed=0) == dataclasses.replace(online.learner.settings, seed=0)
             return online if same else online.with_learner(online.learner.with_settings(settings))
         if not hasattr(self, "classes_"):
             raise ValueError("coef_ and intercept_ were set by hand, so classes_ must be set too.")
         coef, intercept = self._shown_model()
         classes = np.asarray(self.classes_)
-        learner = Learner.blank(settings, len(classes), getattr(self, "n_features_in_", coef.shape[1]))
-        learner.state.start_from(
-            _checked_start(coef, intercept, learner.state.n_units, learner.state.n_features)
-        )
+        learner = Learner.blank(settings, len(classes), vars(self).get("n_features_in_", coef.shape[1]))
+        learner.state.start_from(_checked_start(coef, intercept, learner.state.n_units, learner.state.n_features))
         resumed = OnlineClassifier(learner, classes, online.dtype if online else FLOAT64)
         resumed.declared = bool(online and online.declared)
         return resumed
@@ -428,23 +391,8 @@ def _checked_start(coef: Any, intercept: Any, n_units: int, n_features: int) -> 
     ):
         values = np.zeros(shape) if given is None else np.asarray(given, np.float64)
         if values.shape != shape and not (n_units == 1 and values.shape == shape[1:]):
-            raise ValueError(
-                f"Provided {name} does not match dataset: its shape is {values.shape}, not {shape}."
-            )
+            raise ValueError(f"Provided {name} does not match dataset: its shape is {values.shape}, not {shape}.")
         if not np.isfinite(values).all():
             raise ValueError(f"Provided {name} contains NaN or infinity.")
         parts.append(values.reshape(shape))
     return LinearModel(*parts)
-
-
-def _warn_of_mistakes(
-    model: LinearModel, rows: Rows, labels: np.ndarray, sample_weight: np.ndarray | None, max_iter: int
-) -> None:
-    visited = np.arange(len(labels)) if sample_weight is None else np.flatnonzero(sample_weight)
-    if mistakes := count_mistakes(model, rows, labels, visited):
-        warnings.warn(
-            f"Maximum number of iteration reached before convergence: after max_iter={max_iter} epochs, "
-            f"{mistakes} mistakes are left on {len(visited)} training rows. Consider increasing max_iter.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )

@@ -1,7 +1,6 @@
 """One row in any of the forms that `learn_one` and `predict_one` take."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,15 +20,14 @@ _MOST_DENSE_FEATURES = 1024
 def only_row(X: Any) -> Rows | None:
     """The row of a one-row array or CSR matrix as the single-row kernels take it, or None for other input."""
     if type(X) is np.ndarray:
-        if X.ndim == 2 and len(X) == 1 and X.dtype.kind in "fiub":
-            return np.ascontiguousarray(X[0], FLOAT64)
-    elif (
-        type(X) in _CSR and len(X.indptr) == 2 and X.indices.dtype in _INDICES and X.indptr.dtype in _INDICES
-    ):
-        if X.data.dtype.kind in "fiub":
-            data = X.data if X.data.dtype in _FLOATS else X.data.astype(FLOAT64)
-            return SparseRows(data.ravel(), X.indices.ravel(), X.indptr.ravel(), X.shape[-1])
-    return None
+        is_row = X.ndim == 2 and len(X) == 1 and X.dtype.kind in "fiub"
+        return np.ascontiguousarray(X[0], FLOAT64) if is_row else None
+    if type(X) not in _CSR or len(X.indptr) != 2:
+        return None
+    data, indices, indptr = X.data.ravel(), X.indices.ravel(), X.indptr.ravel()
+    if data.dtype.kind not in "fiub" or indices.dtype not in _INDICES or indptr.dtype not in _INDICES:
+        return None
+    return SparseRows(data if data.dtype in _FLOATS else data.astype(FLOAT64), indices, indptr, X.shape[-1])
 
 
 def as_one_row_matrix(x: Any, columns: Mapping[str, int], n_features: int | None) -> Any:
@@ -38,7 +36,7 @@ def as_one_row_matrix(x: Any, columns: Mapping[str, int], n_features: int | None
         x = x.to_dict()  # A pandas Series is matched by its index.
     if isinstance(x, Mapping):
         return _from_mapping(x, columns, n_features)
-    X = x if sparse.issparse(x) else np.asarray(x)
+    X: Any = x if sparse.issparse(x) else np.asarray(x)
     if X.ndim == 1:
         X = X.reshape(1, -1)
     if X.ndim != 2 or X.shape[0] != 1:
@@ -50,7 +48,7 @@ def _from_mapping(x: Mapping[Any, Any], columns: Mapping[str, int], n_features: 
     indices = [columns.get(key, key) for key in x] if columns else list(x)
     limit = np.iinfo(np.int32).max if n_features is None else n_features
     for index in indices:
-        if not (isinstance(index, int | Integral) and 0 <= index < limit):
+        if not (isinstance(index, int | np.integer) and 0 <= index < limit):
             raise ValueError(
                 f"x has the key {index!r}, which is neither a fitted feature name nor a column number below {limit}. "
                 "The first row that a model learns must have all of its columns."

@@ -29,9 +29,7 @@ def given_weights(class_weight: Mapping[Any, float], classes: list[Any], complet
     missing = [label for label in classes if label not in class_weight]
     if complete and missing and len(classes) - len(missing) < len(class_weight):
         strays = [label for label in class_weight if label not in classes]
-        raise ValueError(
-            f"The classes, {missing}, are not in class_weight, and its keys {strays} are not classes."
-        )
+        raise ValueError(f"The classes, {missing}, are not in class_weight, and its keys {strays} are not classes.")
     return np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
 
 
@@ -43,8 +41,6 @@ def running_balanced_weights(labels: np.ndarray, earlier: np.ndarray) -> np.ndar
     """Each row's balanced weight, counting the `earlier` rows of each class and the rows up to itself."""
     by_class, counts = np.argsort(labels, kind="stable"), np.bincount(labels, minlength=len(earlier))
     class_rows = np.empty(len(labels))
-    class_rows[by_class] = np.arange(1, len(labels) + 1) - np.repeat(
-        np.cumsum(counts) - counts - earlier, counts
-    )
+    class_rows[by_class] = np.arange(1, len(labels) + 1) - np.repeat(np.cumsum(counts) - counts - earlier, counts)
     n_classes = np.count_nonzero(earlier) + np.cumsum(class_rows == 1)
     return balanced_weight(earlier.sum() + np.arange(1, len(labels) + 1), n_classes, class_rows)

@@ -47,7 +47,7 @@ def make_examples(
     if sample_weight is not None and not sample_weight.all():
         check_values(rows)  # No score will reveal a NaN in a row that is left out.
         order = order[sample_weight[order] > 0]
-    return Examples(rows, np.require(labels, np.uint16, "CWA"), steps, order)
+    return Examples(rows, np.require(labels, np.uint16, ["C", "W", "A"]), steps, order)
 
 
 def check_lengths(n_rows: int, n_labels: int) -> None:

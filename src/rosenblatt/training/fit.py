@@ -56,13 +56,11 @@ def fit(
     return Learner(settings, n_classes, state, job.margin), report
 
 
-def count_mistakes(model: LinearModel, rows: Rows, labels: np.ndarray, chosen: np.ndarray) -> int:
-    return int(np.count_nonzero(model.predict(rows, chosen=chosen) != labels[chosen]))
-
-
 def _has_mistake(model: LinearModel, examples: Examples) -> bool:
     parts = np.split(examples.order, [_FIRST_ROWS_CHECKED, 64 * _FIRST_ROWS_CHECKED])
-    return any(count_mistakes(model, examples.rows, examples.labels, part) for part in parts if len(part))
+    return any(
+        (model.predict(examples.rows, chosen=part) != examples.labels[part]).any() for part in parts if len(part)
+    )
 
 
 def _check_weights(state: State, rows: Rows) -> None:
@@ -105,13 +103,9 @@ class _Job:
 
     def _blank(self, n_units: int) -> State:
         rows, settings = self.examples.rows, self.settings
-        return State(
-            n_units, rows.shape[1], settings.keeps_mean, settings.l1_step, isinstance(rows, SparseRows)
-        )
+        return State(n_units, rows.shape[1], settings.keeps_mean, settings.l1_step, isinstance(rows, SparseRows))
 
-    def _train(
-        self, group: slice, cancelled: threading.Event, on_progress: Progress | None
-    ) -> tuple[State, Stopping]:
+    def _train(self, group: slice, cancelled: threading.Event, on_progress: Progress | None) -> tuple[State, Stopping]:
         state = self._blank(group.stop - group.start)
         state.units[CLASS] += group.start
         if self.start is not None:
@@ -119,7 +113,7 @@ class _Job:
         learner = Learner(self.settings, self.n_classes, state, self.margin)
         examples = self.examples._replace(order=self.examples.order.copy())
         stopping = Stopping(self.settings, len(examples.order), 1 if learner.joint else state.n_units)
-        kept = _KeptUnits(state)
+        kept = KeptUnits(state)
         while stopping.live.any():
             n_epochs = min(stopping.horizon, _MOST_EPOCHS_PER_RUN) if self.held is None else 1
             tallies = np.zeros((n_epochs, LOSS + 1, state.n_units))
@@ -141,7 +135,7 @@ class _Job:
         return kept.state, stopping
 
 
-class _KeptUnits:
+class KeptUnits:
     """Each unit as it was when it stopped, or at its best epoch, while the others go on."""
 
     def __init__(self, source: State) -> None:

@@ -12,17 +12,10 @@ MOST_CLASSES = 2**16 - 1
 def as_labels(y: Any) -> np.ndarray:
     """A 1-D array of labels. NumPy would turn the numbers in a mixed list into text; here they stay numbers."""
     labels = np.asarray(y)
-    if (
-        labels.dtype.kind == "U"
-        and isinstance(y, list | tuple)
-        and labels.ndim == 1
-        and set(map(type, y)) - {str}
-    ):
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple) and labels.ndim == 1 and set(map(type, y)) - {str}:
         labels = labels if all(isinstance(label, str) for label in y) else np.array(y, dtype=object)
     if labels.ndim != 1:
-        raise ValueError(
-            f"y should be a 1d array with one label a row, got an array of shape {labels.shape}."
-        )
+        raise ValueError(f"y should be a 1d array with one label a row, got an array of shape {labels.shape}.")
     return labels
 
 
@@ -36,9 +29,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
         classes, positions = np.unique(seen, return_inverse=True)
     except TypeError:
         kinds = " and ".join(sorted({type(label).__name__ for label in seen}))
-        raise ValueError(
-            f"Unknown label type: y mixes {kinds}. Make the labels all text or all numbers."
-        ) from None
+        raise ValueError(f"Unknown label type: y mixes {kinds}. Make the labels all text or all numbers.") from None
     if positions.tolist() == list(range(len(positions))):
         return classes, numbers
     # Two classes are the common case, and a subtraction is several times faster than a look-up.
@@ -47,7 +38,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def _number_bits(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     word = min(y.itemsize & -y.itemsize, 8)
-    words = np.require(y, requirements="CA").view(f"u{word}").reshape(len(y), y.itemsize // word)
+    words = np.require(y, requirements=["C", "A"]).view(f"u{word}").reshape(len(y), y.itemsize // word)
     words.flags.writeable = False
     firsts = np.empty(min(len(y), MOST_CLASSES), np.int64)
     numbers = np.empty(len(y), np.uint16)
@@ -83,9 +74,7 @@ def _check_classes(seen: np.ndarray, firsts: np.ndarray) -> None:
         if isinstance(label, complex):
             raise ValueError(f"Complex data not supported: y has {label} at row {row}.")
         if isinstance(label, float | np.floating) and not float(label).is_integer():
-            fault = (
-                "Input y contains infinity" if np.isinf(label) else "Unknown label type: continuous. y has"
-            )
+            fault = "Input y contains infinity" if np.isinf(label) else "Unknown label type: continuous. y has"
             raise ValueError(f"{fault} {label} at row {row}, but a classifier needs classes.")
 
 

@@ -59,9 +59,7 @@ class Learner:
     def blank(cls, settings: Settings, n_classes: int, n_features: int, sparse: bool = False) -> "Learner":
         """A learner of zeros, which averages only if `settings.average` is True."""
         averaged = settings.average != "auto" and bool(settings.average)
-        return cls(
-            settings, n_classes, State(count_units(n_classes), n_features, averaged, settings.l1_step, sparse)
-        )
+        return cls(settings, n_classes, State(count_units(n_classes), n_features, averaged, settings.l1_step, sparse))
 
     @property
     def joint(self) -> bool:
@@ -180,17 +178,13 @@ class Learner:
 
     def _with(self, settings: Settings, state: State) -> "Learner":
         margin = self.margin if self.settings.margin == "auto" else None
-        learner = Learner(
-            settings, self.n_classes, state, margin and margin * (settings.eta0 / self.settings.eta0)
-        )
+        learner = Learner(settings, self.n_classes, state, margin and margin * (settings.eta0 / self.settings.eta0))
         learner.stream = self.stream.copy()
         return learner
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Everything, as facts that JSON can hold and as arrays."""
-        settings = {
-            name: np.asarray(value).item() for name, value in dataclasses.asdict(self.settings).items()
-        }
+        settings = {name: np.asarray(value).item() for name, value in dataclasses.asdict(self.settings).items()}
         facts = {"settings": settings, "n_classes": self.n_classes, "margin": self.margin}
         return facts | {"stream": int(self.stream[0])}, self.state.to_arrays()
 
@@ -207,4 +201,20 @@ class Learner:
 
     def __reduce__(self) -> tuple:
         facts, arrays = self.to_parts()
-        return Learner.from_parts, (facts, {name: array.copy("K") for name, array in arrays.items()})
+        return _unpickle, (facts, {name: _pack(array) for name, array in arrays.items()})
+
+
+def _pack(array: np.ndarray) -> tuple:
+    """An array's shape, memory order and items. Where most are zero, only the others and their places."""
+    order: Any = "F" if array.strides[0] < array.strides[-1] else "C"
+    items = array.flatten(order)
+    places = np.flatnonzero(items) if np.count_nonzero(items) < len(items) // 2 else slice(None)
+    return array.shape, order, places, items[places]
+
+
+def _unpickle(facts: Mapping[str, Any], packed: Mapping[str, tuple]) -> Learner:
+    arrays = {}
+    for name, (shape, order, places, items) in packed.items():
+        arrays[name] = np.zeros(shape, order=order)
+        arrays[name].ravel(order)[places] = items
+    return Learner.from_parts(facts, arrays)

@@ -7,8 +7,8 @@ import numpy as np
 
 from rosenblatt.compiled.learning.layout import BLOCK_ROWS, Rows, SparseRows
 from rosenblatt.compiled.learning.scoring import score_rows
-from rosenblatt.training.rows import explain_overflow, stored_values
-from rosenblatt.training.threads import WORK_PER_THREAD, run_together
+from rosenblatt.training.rows import as_rows, explain_overflow, stored_values
+from rosenblatt.training.threads import run_together, shares
 
 # One compiled call does about this many multiplications, some tens of milliseconds, so that Ctrl-C is heard.
 _WORK_PER_CALL = 20_000_000
@@ -36,6 +36,11 @@ def narrow(rows: SparseRows) -> tuple[SparseRows, np.ndarray]:
     return SparseRows(rows.data, indices, rows.indptr, len(indices)), rows.indices
 
 
+def classes_of(scores: np.ndarray) -> np.ndarray:
+    """The class number for each row of (rows, units) scores."""
+    return (scores[:, 0] > 0).view(np.uint8) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
 class LinearModel(NamedTuple):
     """`coef` is (units, features) and `intercept` is (units). A single unit tells class 1 from class 0."""
 
@@ -59,6 +64,11 @@ class LinearModel(NamedTuple):
                 f"Coefficients of shape {self.coef.shape} do not fit {n_units} intercepts "
                 f"and rows of {rows.shape[1]} features."
             )
+        if isinstance(rows, np.ndarray) and not rows.flags.c_contiguous:
+            found = self._score_columns(rows if chosen is None else rows[chosen])
+            if scores is not _NO_SCORES:
+                scores[:] = found
+            return classes_of(found)
         order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
         scored, weights = self._arranged_for(rows)
         bias = np.array(self.intercept, np.float64)
@@ -75,20 +85,25 @@ class LinearModel(NamedTuple):
                 if not score_rows(scored, order[part], weights, bias, scratch, scores[part], classes[part]):
                     explain_overflow(rows)
 
-        count = max(min(threads, len(order) * work // WORK_PER_THREAD), 1)
-        edges = [len(order) * share // count for share in range(count + 1)]
-        run_together(score_share, list(map(range, edges, edges[1:])))
+        run_together(score_share, shares(len(order), work, threads))
         return classes
+
+    def _score_columns(self, X: np.ndarray) -> np.ndarray:
+        """Scores of Fortran-ordered rows, as DataFrames hold them. BLAS reads those in place."""
+        with np.errstate(all="ignore"):
+            scores = (self.coef @ X.T).T + self.intercept
+        # BLAS may skip a column whose weights are zero, and so miss a NaN in it.
+        unused = np.flatnonzero(~self.coef.any(axis=0))
+        if not (np.isfinite(scores).all() and all(np.isfinite(X[:, column]).all() for column in unused)):
+            explain_overflow(as_rows(X))
+        return scores
 
     def _arranged_for(self, rows: Rows) -> tuple[Rows, np.ndarray]:
         """The weights as the loops read them, at a cost that follows the rows' size and not the model's."""
         coef = self.coef
         if isinstance(rows, SparseRows):
             coef = coef.T
-            if (
-                not (coef.flags.c_contiguous and coef.dtype == np.float64)
-                and len(rows.data) < rows.n_features
-            ):
+            if not (coef.flags.c_contiguous and coef.dtype == np.float64) and len(rows.data) < rows.n_features:
                 rows, columns = narrow(rows)
                 coef = coef[columns]
         weights = np.asarray(coef, np.float64, order="C").view()

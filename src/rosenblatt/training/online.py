@@ -29,9 +29,7 @@ _FIRST_CLASS = np.zeros(1, np.uint16)
 class OnlineClassifier:
     """A learner and its sorted `classes`. If they are `declared`, no other label is accepted."""
 
-    def __init__(
-        self, learner: Learner, classes: np.ndarray, dtype: np.dtype, report: Report | None = None
-    ) -> None:
+    def __init__(self, learner: Learner, classes: np.ndarray, dtype: np.dtype, report: Report | None = None) -> None:
         self.learner, self.dtype, self.declared = learner, dtype, False
         self.counts = np.zeros(len(classes), np.int64)  # Kept up only for balanced class weights.
         self.n_updates = report.n_updates if report else 0
@@ -182,9 +180,7 @@ class OnlineClassifier:
         if class_weight is not None or weight != 1.0:
             own = weight * self._weight_of_next(label, class_weight)
             steps = np.array([[own, own if state.n_units == 1 else weight]])
-        updates = learn_row(
-            row, state.n_features, number, steps, _ONLY_ROW, *state.arrays, learner.rule, self._tally
-        )
+        updates = learn_row(row, state.n_features, number, steps, _ONLY_ROW, *state.arrays, learner.rule, self._tally)
         if updates == REFUSED:
             return False
         if class_weight == "balanced":

@@ -1,21 +1,27 @@
 """Turning input into rows that the compiled loops can trust."""
 
+import itertools
+import threading
 from typing import Any, NoReturn
 
 import numpy as np
 
 from rosenblatt.compiled.learning.checks import all_tame
 from rosenblatt.compiled.learning.layout import LARGEST_VALUE, GramRows, Rows, SparseRows
+from rosenblatt.training.threads import run_together, shares
 
 MOST_ROWS = 2**32 - 1
 _NATIVE_DTYPES = frozenset(map(np.dtype, [np.float64, np.float32, np.uint8]))
 _VALUES_PER_SCAN = 1 << 22
+_VALUES_PER_TILE = 1 << 17
+_COLUMNS_PER_TILE = 128
 
 
-def as_rows(X: Any) -> Rows:
+def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """Rows from an array-like or a SciPy sparse matrix, uncopied if C-ordered or CSR float32 or float64.
 
     The values are not scanned here: scoring a row reveals NaN and infinity, and `check_values` finds them.
+    With `any_order`, a Fortran-ordered float array is left so too, which only `LinearModel` can score.
     """
     if isinstance(X, SparseRows | GramRows):
         return X
@@ -27,7 +33,28 @@ def as_rows(X: Any) -> Rows:
         return sparse_rows(X.data, X.indices, X.indptr, X.shape[1], X.shape[0])
     X = np.asarray(X)
     _check_shape(X.shape)
-    return _read_only(X, _value_dtype(X.dtype))
+    dtype = _value_dtype(X.dtype)
+    if any_order and X.flags.fnc and X.dtype == dtype != np.uint8:
+        return X
+    if X.size > _VALUES_PER_TILE and not (X.flags.c_contiguous and X.dtype == dtype):
+        X = _copy_in_tiles(X, dtype, threads)
+    return _read_only(X, dtype)
+
+
+def _copy_in_tiles(X: np.ndarray, dtype: Any, threads: int) -> np.ndarray:
+    """A C-ordered copy. NumPy's own walks whole rows, which for columns in memory misses the cache every time."""
+    copy = np.empty(X.shape, dtype)
+    width = min(X.shape[1], _COLUMNS_PER_TILE) if X.strides[0] < X.strides[1] else X.shape[1]
+    height = max(_VALUES_PER_TILE // width, 1)
+
+    def copy_share(share: range, cancelled: threading.Event) -> None:
+        for top, left in itertools.product(share[::height], range(0, X.shape[1], width)):
+            if not cancelled.is_set():
+                tile = slice(top, min(top + height, share.stop)), slice(left, left + width)
+                copy[tile] = X[tile]
+
+    run_together(copy_share, shares(len(X), X.shape[1], threads))
+    return copy
 
 
 def sparse_rows(
@@ -37,18 +64,14 @@ def sparse_rows(
     if indices.dtype.kind not in "iu" or indptr.dtype.kind not in "iu":
         raise ValueError("The sparse matrix is malformed: its indices and indptr must be integers.")
     if indptr.ndim != 1 or not len(indptr) or (n_rows is not None and len(indptr) != n_rows + 1):
-        raise ValueError(
-            "The sparse matrix is malformed: its indptr must have one more entry than it has rows."
-        )
+        raise ValueError("The sparse matrix is malformed: its indptr must have one more entry than it has rows.")
     if indptr[0] != 0 or indptr[-1] > min(data.size, indices.size) or (indptr[1:] < indptr[:-1]).any():
         raise ValueError(
             "The sparse matrix is malformed: its indptr must rise from 0 to at most the number of stored values."
         )
     stored = int(indptr[-1])
     rows = SparseRows(
-        _read_only(
-            data.ravel()[:stored], np.float32 if data.dtype == np.float32 else _float64_for(data.dtype)
-        ),
+        _read_only(data.ravel()[:stored], np.float32 if data.dtype == np.float32 else _float64_for(data.dtype)),
         _read_only(indices.ravel()[:stored], np.int32 if indices.dtype == np.int32 else np.int64),
         _read_only(indptr, np.int32 if indptr.dtype == np.int32 else np.int64),
         int(n_features),

@@ -1,7 +1,7 @@
 """What a learner is asked to do. The names and meanings are those of `Perceptron`'s parameters."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -76,7 +76,7 @@ def _is_one_of(value: Any, *words: str) -> bool:
 
 
 def _is_count(value: Any) -> bool:
-    return isinstance(value, int | Integral) and value >= 1
+    return isinstance(value, int | np.integer) and bool(value >= 1)
 
 
 def _is_between(value: Any, low: float, high: float = np.finfo(float).max) -> bool:

@@ -65,13 +65,9 @@ class Stopping:
         tallies = tallies[:, :, : len(live)]
         self.tallies.append(tallies)
         if validation is not None:
-            self.validation.append(
-                np.where(live, validation, self.validation[-1]) if self.validation else validation
-            )
+            self.validation.append(np.where(live, validation, self.validation[-1]) if self.validation else validation)
         if self.settings.tol is not None:
-            self._track(
-                tallies[:, LOSS] / self.n_rows if validation is None else -validation[None], self.settings.tol
-            )
+            self._track(tallies[:, LOSS] / self.n_rows if validation is None else -validation[None], self.settings.tol)
         self.n_epochs += len(tallies)
         self.clean = np.where(live, tallies[-1, UPDATES] == 0, self.clean)
         stops = live & (self._out_of_patience() | (self.clean & self.settings.stops_when_clean))
@@ -116,7 +112,5 @@ def report_of(watchers: list[Stopping]) -> Report:
         reason = "max_iter"
     else:
         reason = "early_stopping" if settings.early_stopping else "no_improvement"
-    cut_short = any(
-        (units & ~watcher.plateaued).any() for units, watcher in zip(unfinished, watchers, strict=True)
-    )
+    cut_short = any((units & ~watcher.plateaued).any() for units, watcher in zip(unfinished, watchers, strict=True))
     return Report(history, converged, reason, cut_short and settings.tol is not None)

@@ -20,6 +20,12 @@ def available_threads() -> int:
     return max(1, min(cores, int(limit))) if limit.isdigit() else cores
 
 
+def shares(n_items: int, work_per_item: int, threads: int) -> list[range]:
+    """Cut a range into one part for each thread that there is enough work for."""
+    count = max(min(threads, n_items * work_per_item // WORK_PER_THREAD), 1)
+    return [range(n_items * share // count, n_items * (share + 1) // count) for share in range(count)]
+
+
 def run_together(task: Callable[[T, threading.Event], R], parts: Sequence[T]) -> list[R]:
     """Run `task` on each part at once. Its event is set when it should give up, after an error or Ctrl-C."""
     cancelled = threading.Event()

@@ -19,9 +19,7 @@ def hold_out(examples: Examples, settings: Settings) -> tuple[np.ndarray, np.nda
             size = min(max(round(count * settings.validation_fraction), 1), count - 1)
             held[by_class[end - count + random.choice(count, size, replace=False, shuffle=False)]] = True
     if not held.any():
-        raise ValueError(
-            "early_stopping has no rows to validate on: no class has two rows of nonzero weight."
-        )
+        raise ValueError("early_stopping has no rows to validate on: no class has two rows of nonzero weight.")
     return order[~held], order[held]
 
 
@@ -33,9 +31,7 @@ def unit_accuracy(
     if learner.joint:
         right = (model.predict(examples.rows, chosen=held) == labels)[None]
     else:
-        right = (model.scores(examples.rows, chosen=held).T > 0) == (
-            learner.state.units[CLASS, :, None] == labels
-        )
+        right = (model.scores(examples.rows, chosen=held).T > 0) == (learner.state.units[CLASS, :, None] == labels)
     # Unit by unit, so that the sums do not depend on which units share a thread.
     weights = None if sample_weight is None else sample_weight[held]
     return np.array([np.average(unit, weights=weights) for unit in right])

@@ -49,9 +49,7 @@ _LARGEST_SCORE = 1e300
 
 
 @helper
-def _best_rival(
-    scores: np.ndarray, at: int, units: np.ndarray, scale: float, label: int
-) -> tuple[int, float]:
+def _best_rival(scores: np.ndarray, at: int, units: np.ndarray, scale: float, label: int) -> tuple[int, float]:
     """The other class with the highest score, the first of equals, and the true class's lead over it."""
     count = units.shape[1]
     rival, best = int(label == 0), -np.inf
@@ -109,7 +107,7 @@ def epoch(
         prefetch(labels, row_at(order, position + ahead))
         if steps.size:
             prefetch(steps, 2 * row_at(order, position + ahead))
-        at, label = (position - first) * scores.shape[1], np.int64(item(labels, i))
+        at, label = (position - first) * scores.shape[1], item(labels, i)
         position += 1
 
         scale_scored, scale = scale, scale * decay
@@ -121,7 +119,7 @@ def epoch(
         updated = False
         for candidate in range(2 if joint else count):
             if joint:
-                unit, own = (rival, False) if candidate else (label, True)
+                unit, own = (rival, False) if candidate else (np.int64(label), True)
             else:
                 unit, own = candidate, item(units, CLASS * count + candidate) == label
                 score = scale_scored * item(scores, at + unit) + item(units, BIAS * count + unit)
@@ -150,7 +148,7 @@ def epoch(
             updated = True
 
         mass, visits, due = mass + scale, visits + 1, due + l1_step
-        if paid is not None and updated and lag.size:
+        if paid is not None and lag.size:
             # A weight that has just left zero pays its whole debt at this row, and the mean must see that.
             pay_for_row(rows, i, weights, lag, paid, (scale, mass, due, l1_step), False)
         if log is not None and updated:
@@ -217,10 +215,6 @@ def run_epochs(
         done, position = done + 1, 0
         count = units.shape[1]
         for unit in range(1 if item(rule, JOINT) else count):
-            if (
-                stop_when_clean
-                and item(units, LIVE * count + unit)
-                and not item(tally, UPDATES * count + unit)
-            ):
+            if stop_when_clean and item(units, LIVE * count + unit) and not item(tally, UPDATES * count + unit):
                 return done, position
     return done, position

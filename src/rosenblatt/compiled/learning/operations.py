@@ -6,6 +6,7 @@ Each function here is given the types of its arguments and picks the code to com
 from typing import Any
 
 import numpy as np
+from numba.extending import intrinsic
 
 from rosenblatt.compiled.jit import by_type, helper
 from rosenblatt.compiled.learning import dense, sparse
@@ -37,9 +38,12 @@ def _four_rows_at(order: np.ndarray, first: int) -> dense.FourRows:
     return row_at(order, first), row_at(order, first + 1), row_at(order, first + 2), row_at(order, first + 3)
 
 
-@by_type
-def _matrix(rows: Any) -> Any:
-    return (lambda rows: rows.matrix) if _is_gram(rows) else (lambda rows: rows)
+@intrinsic
+def _matrix(typing_context: Any, rows: Any) -> Any:
+    """The array behind dense or Gram rows. Without reference counts, a helper may not return a tuple's array."""
+    if _is_gram(rows):
+        return rows[0](rows), lambda context, builder, signature, args: builder.extract_value(args[0], 0)
+    return rows(rows), lambda context, builder, signature, args: args[0]
 
 
 @by_type

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.compiled.jit import helper
+from rosenblatt.compiled.jit import helper, kernel
 from rosenblatt.compiled.learning.simd import item, put
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -23,3 +23,8 @@ def shuffle(order: np.ndarray, stream: np.ndarray) -> None:
         put(order, pick, item(order, size - 1))
         put(order, size - 1, picked)
     put(stream, 0, state)
+
+
+@kernel
+def reshuffle(order: np.ndarray, stream: np.ndarray) -> None:
+    shuffle(order, stream)

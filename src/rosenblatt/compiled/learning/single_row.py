@@ -123,9 +123,7 @@ def learn_row(
         return REFUSED
     for k in range(tally.size):
         put(tally, k, 0.0)
-    reached, _ = epoch(
-        row, label, steps, order, 0, 1, weights, lag, paid, units, clock, scores, rule, tally, None
-    )
+    reached, _ = epoch(row, label, steps, order, 0, 1, weights, lag, paid, units, clock, scores, rule, tally, None)
     updates = 0.0
     for unit in range(units.shape[1]):
         updates += item(tally, UPDATES * units.shape[1] + unit)

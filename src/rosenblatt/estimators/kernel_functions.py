@@ -1,0 +1,88 @@
+"""The kernels of `KernelPerceptron`, with the meanings that `SVC` gives them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+KERNEL_NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
+
+
+@dataclass(frozen=True)
+class KernelFunction:
+    kernel: str | Callable[[Any, Any], Any]
+    degree: int
+    gamma: float
+    coef0: float
+
+    def __post_init__(self) -> None:
+        def is_number(value: Any) -> bool:
+            return isinstance(value, Real) and bool(np.isfinite(float(value)))
+
+        for name, valid, wanted in (
+            ("kernel", callable(self.kernel) or self.kernel in KERNEL_NAMES, f"a callable or one of {KERNEL_NAMES}"),
+            ("degree", isinstance(self.degree, int | np.integer) and self.degree >= 0, "an integer of at least 0"),
+            ("gamma", is_number(self.gamma) and self.gamma >= 0, "'scale', 'auto' or a number of at least 0"),
+            ("coef0", is_number(self.coef0), "a number"),
+        ):
+            if not valid:
+                raise ValueError(f"The {name!r} parameter must be {wanted}. Got {getattr(self, name)!r} instead.")
+
+    def __call__(self, A: Any, B: Any) -> np.ndarray:
+        """The kernel's value for each row of A and each row of B."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self._given(self.kernel, A, B) if callable(self.kernel) else self._named(A, B)
+            if not np.isfinite(values.sum()):
+                raise ValueError("The kernel's values are not finite. Scale the data, or lower gamma or degree.")
+        return values
+
+    def _named(self, A: Any, B: Any) -> np.ndarray:
+        values = safe_sparse_dot(A, B.T, dense_output=True)
+        if self.kernel == "linear":
+            return values
+        if self.kernel == "rbf":
+            values -= 0.5 * row_norms(A, squared=True)[:, None]
+            values -= 0.5 * row_norms(B, squared=True)
+            values *= 2 * self.gamma
+            return np.exp(np.minimum(values, 0, out=values), out=values)
+        values *= self.gamma
+        values += self.coef0
+        return np.tanh(values, out=values) if self.kernel == "sigmoid" else _power(values, self.degree)
+
+    @staticmethod
+    def _given(kernel: Callable[[Any, Any], Any], A: Any, B: Any) -> np.ndarray:
+        values = kernel(A, B)
+        values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
+        if values.shape != (A.shape[0], B.shape[0]):
+            raise ValueError(
+                f"The kernel returned shape {values.shape} for {A.shape[0]} and {B.shape[0]} rows. "
+                "It must take two matrices and return a value for each pair of their rows."
+            )
+        return values
+
+
+def _power(values: np.ndarray, degree: int) -> np.ndarray:
+    """By repeated squaring, in place: `np.power` would take longer than the matrix product before it."""
+    if degree <= 1:
+        return values if degree else np.ones_like(values)
+    if degree % 2:
+        return np.multiply(values, _power(np.square(values), degree // 2), out=values)
+    return _power(np.square(values, out=values), degree // 2)
+
+
+def resolve_gamma(gamma: Any, X: Any) -> Any:
+    """The number that "scale" or "auto" stands for. Anything else is returned as it is."""
+    if not isinstance(gamma, str) or gamma not in ("scale", "auto"):
+        return gamma
+    if gamma == "auto":
+        return 1 / X.shape[1]
+    size = X.shape[0] * X.shape[1]
+    values = X.data if sparse.issparse(X) else X.reshape(-1)
+    mean = values.sum() / size
+    parts = np.array_split(values, 1 + len(values) // 2**18)
+    variance = (sum(np.square(part - mean).sum() for part in parts) + (size - len(values)) * mean**2) / size
+    return float(1 / (X.shape[1] * variance)) if variance > np.finfo(float).tiny else 1.0
