@@ -97,17 +97,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
         The first call decides the roles. `classes` is not needed; if given, a label outside it is an error.
         """
-        if classes is not None and (
-            outside := set(self._encode(y)[0].tolist()) - set(as_labels(classes).tolist())
-        ):
+        if classes is not None and (outside := set(self._encode(y)[0].tolist()) - set(as_labels(classes).tolist())):
             raise ValueError(f"y has labels that are not in classes: {sorted(outside)}.")
         if not hasattr(self, "model_"):
             return self._start(X, y, more_to_come=True)
         labels, codes = self._encode(y)
         if _is_text(labels) != _is_text(self.classes_):
-            raise ValueError(
-                f"y has labels such as {labels[0]!r}, but the classes are like {self.classes_[0]!r}."
-            )
+            raise ValueError(f"y has labels such as {labels[0]!r}, but the classes are like {self.classes_[0]!r}.")
         schema, spellings = self.model_.schema, _spell(labels)
         batches: Iterable[AnyBatch]
         if schema.is_sparse:
@@ -154,7 +150,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return encode_labels(checked_labels(self, np.asarray(y) if hasattr(y, "__array__") else y))
 
     def _options(self, **more: Any) -> TableOptions:
-        return TableOptions(decimal_comma=self.decimal_comma, day_first=self.day_first, **more)
+        return TableOptions(decimal_comma=self.decimal_comma, day_first=self.day_first, force_classes=True, **more)
 
     def _start(self, X: Any, y: Any, more_to_come: bool) -> Self:
         frame, (labels, codes) = Frame.of(X), self._encode(y)
@@ -201,9 +197,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         model = self.model_
-        batches: Iterable[AnyBatch] = (
-            [sparse_batch(X)] if model.schema.is_sparse else self._frame(X).batches()
-        )
+        batches: Iterable[AnyBatch] = [sparse_batch(X)] if model.schema.is_sparse else self._frame(X).batches()
         parts = model.parser("predict", self._options()).parse_all(batches)
         return np.concatenate([np.empty((0, len(model.weights.intercept))), *map(model.scores, parts)])
 

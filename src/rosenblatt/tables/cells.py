@@ -15,6 +15,7 @@ import pyarrow as pa
 from rosenblatt.compiled.features.cells import key_cells, trim
 from rosenblatt.tables.keys import KeyIndex, offsets_of
 
+_STRING, _FLOAT = pa.string(), pa.float64()
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -29,7 +30,7 @@ def holds_dates(kind: pa.DataType) -> bool:
 
 
 def _values(array: pa.Array, dtype: type, extra: int = 0) -> np.ndarray:
-    return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array) + extra]
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array) + extra)[array.offset :]
 
 
 def _nulls(array: pa.Array) -> np.ndarray:
@@ -39,27 +40,28 @@ def _nulls(array: pa.Array) -> np.ndarray:
 
 def typed_numbers(arrays: Sequence[pa.Array]) -> np.ndarray:
     """Columns by rows, as float64 with NaN for null. Dates and durations become seconds."""
-    numbers = np.empty((len(arrays), len(arrays[0])))
-    for column, array in zip(numbers, arrays, strict=True):
-        ticks = 1.0
-        if array.type != pa.float64():
-            if pa.types.is_date(array.type):
-                array = array.cast(pa.timestamp("ms"))
-            if pa.types.is_temporal(array.type):
-                array, ticks = array.view(pa.int64()), _TICKS_PER_SECOND[array.type.unit]
-            array = array.cast(pa.float64(), safe=False)
-        np.divide(_values(array, np.float64), ticks, out=column)
-        if array.null_count:
-            column[_nulls(array)] = np.nan
-    return numbers
+    joined = pa.concat_arrays(list(map(_as_floats, arrays)))
+    numbers = _values(joined, np.float64).copy()
+    if joined.null_count:
+        numbers[_nulls(joined)] = np.nan
+    return numbers.reshape(len(arrays), -1)
+
+
+def _as_floats(array: pa.Array) -> pa.Array:
+    if array.type == _FLOAT:
+        return array
+    if pa.types.is_date(array.type):
+        array = array.cast(pa.timestamp("ms"))
+    if not pa.types.is_temporal(array.type):
+        return array.cast(_FLOAT, safe=False)
+    seconds = typed_numbers([array.view(pa.int64())]) / _TICKS_PER_SECOND[array.type.unit]
+    return pa.Array.from_buffers(_FLOAT, len(array), [None, pa.py_buffer(seconds)])
 
 
 def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:
     """A column's different values as untrimmed text, and which of them each row has."""
     cells = Cells.of([array], trimmed=False)
-    keys = cells.keys()[0] + (cells.ends - cells.starts)[0].astype(
-        np.uint64
-    )  # This keeps "1" and "1.0" apart.
+    keys = cells.keys()[0] + (cells.ends - cells.starts)[0].astype(np.uint64)  # This keeps "1" and "1.0" apart.
     if array.null_count:
         keys[_nulls(_as_text(array))] = 0
     index = KeyIndex()
@@ -70,9 +72,11 @@ def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:
 
 
 def _as_text(array: pa.Array) -> pa.Array:
+    if array.type == _STRING:
+        return array
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary.cast(pa.large_string()).take(array.indices)
-    return array if array.type == pa.string() else array.cast(pa.large_string())
+        return array.dictionary.cast(pa.large_string()).take(array.indices)
+    return array.cast(pa.large_string())
 
 
 class Cells(NamedTuple):
@@ -85,18 +89,15 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, arrays: Sequence[pa.Array], *, trimmed: bool = True, suffix: bytes = b"") -> Cells:
         """The cells of columns of any type that can be written as text. A null is an empty cell."""
-        starts = np.empty((len(arrays), len(arrays[0])), np.int64)
-        ends, pieces, size = np.empty_like(starts), [], 0
-        for i, array in enumerate(map(_as_text, arrays)):
-            offsets = _values(array, np.int32 if array.type == pa.string() else np.int64, extra=1)
-            first, last = int(offsets[0]), int(offsets[-1])
-            pieces.append(np.frombuffer(array.buffers()[2] or b"", np.uint8)[first:last])
-            np.add(offsets[:-1], size - first, out=starts[i], dtype=np.int64)
-            np.add(offsets[1:], size - first, out=ends[i], dtype=np.int64)
-            if array.null_count:
-                np.copyto(ends[i], starts[i], where=_nulls(array))
-            size += last - first
-        data = np.concatenate([*pieces, np.frombuffer(suffix, np.uint8)])
+        texts = list(map(_as_text, arrays))
+        if len({text.type.id for text in texts}) > 1:
+            texts = [text.cast(pa.large_string()) for text in texts]
+        joined = pa.concat_arrays(texts)
+        offsets = _values(joined, np.int32 if joined.type == _STRING else np.int64, extra=1)
+        starts, ends = (part.astype(np.int64).reshape(len(arrays), -1) for part in (offsets[:-1], offsets[1:]))
+        if joined.null_count:
+            np.copyto(ends, starts, where=_nulls(joined).reshape(ends.shape))
+        data = np.concatenate([np.frombuffer(part, np.uint8) for part in (joined.buffers()[2] or b"", suffix)])
         if trimmed:
             trim(data, starts.ravel(), ends.ravel())
         return cls(data, starts, ends)

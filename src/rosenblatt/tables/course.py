@@ -11,9 +11,8 @@ import numpy as np
 from rosenblatt.compiled.learning.layout import BIAS_LAG, EARLIER_VISITS, LOSS, Rows, SparseRows
 from rosenblatt.tables.calibration import fit_sharpness
 from rosenblatt.training.examples import make_examples
-from rosenblatt.training.fit import count_mistakes
 from rosenblatt.training.learner import Learner, count_units
-from rosenblatt.training.model import LinearModel, work_per_row
+from rosenblatt.training.model import LinearModel, classes_of, work_per_row
 from rosenblatt.training.rows import mean_squared_norm
 from rosenblatt.training.settings import Settings
 
@@ -24,7 +23,7 @@ FEWEST_JUDGED = 20  # A score on fewer rows says nothing.
 _MARGIN = 3.0  # Times what one update adds to its own row's score.
 _FOLDS = 5
 _MOST_HELD_OUT = 10_000
-_SMALL_WORK = 60_000_000  # Multiplications that take a few hundredths of a second.
+_SMALL_WORK = 200_000_000  # Dense multiplications that take a few hundredths of a second.
 
 
 class HeldOut(NamedTuple):
@@ -42,10 +41,13 @@ def margin_for(rows: Rows) -> float:
     return _MARGIN * max(mean_squared_norm(rows, np.arange(0, n_rows, -(-n_rows // 256))), 1.0)
 
 
+def _work_per_pass(rows: Rows, n_classes: int) -> int:
+    return rows.shape[0] * work_per_row(rows, count_units(n_classes)) * (4 if is_sparse(rows) else 1)
+
+
 def default_epochs(rows: Rows, n_classes: int) -> int:
     """Five passes over large data, and more where rows are few and passes cheap."""
-    work = rows.shape[0] * work_per_row(rows, count_units(n_classes))
-    return max(min(300_000 // rows.shape[0], _SMALL_WORK // work, 2000), 5)
+    return max(min(300_000 // rows.shape[0], _SMALL_WORK // _work_per_pass(rows, n_classes), 2000), 5)
 
 
 def new_learner(n_classes: int, n_features: int, margin: float, seed: int, sparse: bool) -> Learner:
@@ -83,11 +85,11 @@ class Course:
         self.labels = self.labels.astype(np.uint16)
         self._everything = np.arange(len(self.labels), dtype=np.uint32)
         self._visited, self._planned = 0, self.epochs * len(self.labels)
-        self._work = self._planned * work_per_row(self.rows, self.start.state.n_units)
+        self._work = self.epochs * _work_per_pass(self.rows, self.start.n_classes)
 
     def learn(self) -> Learner:
         """Learn from every row."""
-        learner = self._run(self._fresh(), self._everything, self.epochs)
+        learner = self._run(self.start.copy(), self._everything, self.epochs)
         if self._work <= _SMALL_WORK:
             # The mean can lag behind weights that have already separated a small table.
             last = learner.state.model(mean=False)
@@ -105,7 +107,7 @@ class Course:
             scores = np.empty((n_rows, self.start.state.n_units))
             for fold in range(n_folds):
                 held = np.flatnonzero(folds == fold)
-                trial = self._run(self._fresh(), np.flatnonzero(folds != fold), self.epochs)
+                trial = self._run(self.start.copy(), np.flatnonzero(folds != fold), self.epochs)
                 scores[held] = trial.model().scores(self.rows, chosen=held)
             return self.learn(), *judge(scores, self.labels, n_folds)
 
@@ -113,17 +115,14 @@ class Course:
         held = np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
         early = max(self.epochs // 2, 1) if self.epochs < 5 else self.epochs * 3 // 5
         self._planned -= (early - (self.epochs == 1)) * size
-        learner = self._run(self._fresh(), np.delete(self._everything, held), early)
+        learner = self._run(self.start.copy(), np.delete(self._everything, held), early)
         verdict = judge(learner.model().scores(self.rows, chosen=held), self.labels[held], 1)
         if self.epochs == 1:
             return self._run(learner, held, 1), *verdict
         return self._run(learner, self._everything, self.epochs - early), *verdict
 
-    def _fresh(self) -> Learner:
-        return self.start.copy()
-
     def _mistakes(self, model: LinearModel) -> int:
-        return count_mistakes(model, self.rows, self.labels, self._everything)
+        return int(np.count_nonzero(model.predict(self.rows) != self.labels))
 
     def _run(self, learner: Learner, visit: np.ndarray, epochs: int) -> Learner:
         if len(visit):
@@ -137,7 +136,7 @@ class Course:
 
 def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> tuple[HeldOut | None, float]:
     """The held-out score and the sharpness, from the (rows, units) scores of rows not learned from."""
-    predicted = scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0] > 0
+    predicted = classes_of(scores)
     accuracy, baseline = np.mean(predicted == labels), np.bincount(labels).max() / len(labels)
     held_out = HeldOut(float(accuracy), float(baseline), len(labels), n_folds)
     return held_out if len(labels) >= FEWEST_JUDGED else None, fit_sharpness(scores, labels)

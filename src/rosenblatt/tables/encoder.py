@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,18 +11,21 @@ import numpy as np
 
 from rosenblatt.compiled.features.assemble import assemble_rows
 from rosenblatt.compiled.learning.layout import Rows
+from rosenblatt.files.names import column_names
 from rosenblatt.tables.calendar import DATE_PARTS
-from rosenblatt.tables.keys import KeyIndex, Names
+from rosenblatt.tables.keys import KeyIndex, Names, offsets_of
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.scaler import Scaler
-from rosenblatt.tables.schema import FEATURE_ROLES, Role, Schema, distinct_names
+from rosenblatt.tables.schema import FEATURE_ROLES, Role, Schema
 from rosenblatt.tables.statistics import Moments, Statistics, number_owners
 from rosenblatt.training.learner import count_units
 from rosenblatt.training.rows import as_rows, sparse_rows
+from rosenblatt.training.threads import available_threads, run_together
 
 MOST_WEIGHTS = 2**24
 SAMPLE_ROWS = 2000
 
+_TRUSTED_ROWS = 3
 _STRAY_SHARE = 0.05  # Words in a number column become categories if they fill this share of its cells.
 _DENSE_SHARE = 0.25  # An svmlight feature that is nonzero this often is centred like a number column.
 _USUAL_SCALE = 4  # Other svmlight features share one scale, unless they are off it by this factor.
@@ -57,7 +61,7 @@ class Encoder:
 
         order = tally.by_frequency()
         counts, sums, squares = tally.totals[order].T
-        graded = squares * counts > sums**2 * (1 + 1e-6)  # Not just on or off.
+        graded = squares * counts > sums**2 * (1 + 1e-11)  # Not just on or off.
         dense = order[graded & (counts >= _DENSE_SHARE * n_rows)][:room]
         counts, sums, squares = tally.totals[dense].T
         means, squares = sums / n_rows, np.maximum(squares - sums**2 / n_rows, 0)
@@ -70,9 +74,7 @@ class Encoder:
 
     def updated(self, statistics: Statistics, sample: Parsed, n_classes: int) -> Encoder:
         """An encoder that has also seen other rows. Every feature keeps its place, and new ones follow."""
-        scaler = (
-            self.scaler if self.schema.is_sparse else self.scaler.updated(statistics.moments, sample.numbers)
-        )
+        scaler = self.scaler if self.schema.is_sparse else self.scaler.updated(statistics.moments, sample.numbers)
         return replace(self, scaler=scaler)._grown(statistics, 2 * MOST_WEIGHTS // count_units(n_classes))
 
     def _grown(self, statistics: Statistics, room: int) -> Encoder:
@@ -85,7 +87,7 @@ class Encoder:
         wanted = (known < 0) & (seen > 0)
         if not self.schema.is_sparse:
             wanted &= self._columns_with_tokens(statistics, names)[names.columns[order]]
-        new = order[wanted][: max(room - self.n_features, 0)]
+        new = order[wanted][: max(room - self.first_token - len(self.keys), 0)]
         grown = replace(
             self,
             n_rows=n_rows,
@@ -97,7 +99,10 @@ class Encoder:
         if self.schema.is_sparse:
             factors = np.concatenate([self.factors, self._index_factors(tally.totals[new])])
         else:
-            factors = np.where(grown.texts >= 0, 1 + np.log((1 + n_rows) / (1 + grown.counts)), 1)
+            # A rare word says much. A rare category would only let the model learn its rows by heart.
+            rarity = 1 + np.log((1 + n_rows) / (1 + grown.counts))
+            trust = np.minimum(grown.counts / min(_TRUSTED_ROWS, n_rows / 100), 1)
+            factors = np.where(grown.texts >= 0, rarity, trust)
         return replace(grown, factors=factors.astype(np.float32))
 
     def _columns_with_tokens(self, statistics: Statistics, names: Names) -> np.ndarray:
@@ -137,37 +142,38 @@ class Encoder:
     def n_features(self) -> int:
         return max(self.first_token + len(self.keys), 1)
 
-    def encode(self, parts: Sequence[Parsed]) -> Rows:
-        """The rows of all parts, in float32: dense if every feature is the scaler's, and else CSR."""
-        return self.encode_stream(
-            parts, sum(part.n_rows for part in parts), sum(len(part.keys) for part in parts)
-        )
+    def encode(self, parts: list[Parsed]) -> Rows:
+        """The rows of all parts, in float32: dense if every feature is the scaler's, and else CSR.
 
-    def encode_stream(self, parts: Iterable[Parsed], n_rows: int, n_tokens: int) -> Rows:
-        """`encode` for parts that are let go one by one, and have so many rows and tokens in all."""
-        width, row = self.scaler.width, 0
+        This empties the list as it goes, so that the rows are not held twice.
+        """
+        width, firsts = self.scaler.width, offsets_of(np.array([part.n_rows for part in parts]))
+        n_rows = int(firsts[-1])
         if width == self.n_features and not self.schema.is_sparse:
             rows = np.empty((n_rows, width), np.float32)
-            for part in parts:
-                self.scaler.write(part.numbers, rows[row : (row := row + part.n_rows)])
+            _consume(parts, lambda i, part: self.scaler.write(part.numbers, rows[firsts[i] : firsts[i + 1]]))
             return as_rows(rows)
-        most = n_rows * width + n_tokens
-        indptr, indices, data = (
-            np.zeros(n_rows + 1, np.int64),
-            np.empty(most, np.int32),
-            np.empty(most, np.float32),
-        )
+
+        # Each part writes where it would start if no token were unknown. The gaps are closed afterwards.
+        starts = offsets_of(np.array([part.n_rows * width + len(part.keys) for part in parts]))
+        indptrs = [np.full(part.n_rows + 1, start) for part, start in zip(parts, starts, strict=False)]
+        indices, data = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
         vocabulary = self.index.slots, self.index.known, self.factors, self.texts, self.first_token
-        for part in parts:
+
+        def assemble(i: int, part: Parsed) -> None:
             dense = np.empty((part.n_rows, width), np.float32)
             if self.schema.is_sparse:
                 dense[:] = -self.scaler.centres * self.scaler.factors
             else:
                 self.scaler.write(part.numbers, dense)
-            assemble_rows(
-                dense, part.indptr, part.keys, part.values, *vocabulary, indptr[row:], indices, data
-            )
-            row += part.n_rows
+            assemble_rows(dense, part.indptr, part.keys, part.values, *vocabulary, indptrs[i], indices, data)
+
+        _consume(parts, assemble)
+        indptr = offsets_of(np.concatenate(list(map(np.diff, indptrs))))
+        for written, start, end in zip(starts, indptr[firsts[:-1]], indptr[firsts[1:]], strict=False):
+            if written != start:
+                for array in (indices, data):
+                    array[start:end] = array[written : written + end - start]
         if width == self.n_features:
             return as_rows(data[: n_rows * width].reshape(n_rows, width))
         return sparse_rows(data, indices, indptr, self.n_features)
@@ -183,11 +189,7 @@ class Encoder:
         varied[self.names.columns[(self.counts < self.n_rows) | (self.texts >= 0)]] = True
         keyed[owners[scaler.fixed & (scaler.factors == 0)]] = True
         return [
-            Role.ID
-            if keyed[i]
-            else column.role
-            if varied[i] or column.role not in FEATURE_ROLES
-            else Role.CONSTANT
+            Role.ID if keyed[i] else column.role if varied[i] or column.role not in FEATURE_ROLES else Role.CONSTANT
             for i, column in enumerate(self.schema.columns)
         ]
 
@@ -195,7 +197,7 @@ class Encoder:
         """Such as "age", "age missing", "island=Biscoe", a word, or "feature 7" for an svmlight index."""
         if self.schema.is_sparse:
             return [f"feature {self.keys[feature]}" for feature in features]
-        schema, columns = self.schema, distinct_names(self.schema.names)
+        schema, columns = self.schema, column_names(self.schema.names)
         dense = [columns[i] for i in schema.having(Role.NUMBER)]
         dense += [columns[i] + part for i in schema.having(Role.DATE) for part in DATE_PARTS]
         dense += [f"{dense[i]} missing" for i in self.scaler.flagged]
@@ -208,6 +210,21 @@ class Encoder:
             return f"{column}={spelling}" if spelling else f"{column} missing"
 
         return [dense[i] if i < len(dense) else token_name(i - len(dense)) for i in features]
+
+
+def _consume(parts: list[Parsed], work: Callable[[int, Parsed], None]) -> None:
+    """Call `work` on each part and its position, on several threads, letting go of each when it is done."""
+    waiting = dict(enumerate(parts))
+    count = min(available_threads(), len(parts))
+    shares = [range(first, len(parts), count) for first in range(count)]
+    parts.clear()
+
+    def run(share: range, cancelled: threading.Event) -> None:
+        for i in share:
+            if not cancelled.is_set():
+                work(i, waiting.pop(i))
+
+    run_together(run, shares)
 
 
 def _table_scaler(statistics: Statistics, sample: Parsed) -> Scaler:

@@ -24,9 +24,7 @@ class Frame:
     @classmethod
     def of(cls, X: Any) -> "Frame":
         if hasattr(X, "tocsr"):
-            raise TypeError(
-                "X is a sparse matrix, which is already encoded. Use Perceptron for sparse input."
-            )
+            raise TypeError("X is a sparse matrix, which is already encoded. Use Perceptron for sparse input.")
         if hasattr(X, "to_frame"):
             X = X.to_frame()
         if isinstance(X, dict):

@@ -11,9 +11,10 @@ from decimal import Decimal
 import numpy as np
 
 from rosenblatt.files.batches import InputError
+from rosenblatt.files.wording import counted, listed
 from rosenblatt.tables.keys import KeyIndex
 from rosenblatt.tables.missing import MISSING
-from rosenblatt.tables.notes import Note, counted, listing
+from rosenblatt.tables.notes import Note
 
 MAX_CLASSES = 10_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?|[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
@@ -23,7 +24,7 @@ _NOT_MISSING = ("-", "--", ".", "na", "Na")  # Minus beside plus, a full stop am
 
 
 def _number(label: str) -> Decimal | None:
-    return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
+    return Decimal(label.replace(",", ".")) if len(label) < 100 and _NUMBER.fullmatch(label) else None
 
 
 def label_key(label: str | None, verbatim: bool) -> int:
@@ -35,10 +36,9 @@ def label_key(label: str | None, verbatim: bool) -> int:
         if label in MISSING and label not in _NOT_MISSING:
             return 0
         if (number := _number(label)) is not None:
-            label = "{}/{}".format(*number.as_integer_ratio())
+            label = "\0{}/{}".format(*number.as_integer_ratio())
         elif len(label) > 2 or label.casefold() in _SHORT_WORDS:
             label = label.casefold()
-        label += "" if number is None else "\0"
     return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest()) | 1
 
 
@@ -80,9 +80,7 @@ class LabelCounts:
         }
         numbers = {label: number for label in counts if (number := _number(label)) is not None}
         by_number = len(numbers) == len(counts) and not self.verbatim
-        return {
-            label: counts[label] for label in sorted(counts, key=numbers.__getitem__ if by_number else str)
-        }
+        return {label: counts[label] for label in sorted(counts, key=numbers.__getitem__ if by_number else str)}
 
     def check(self, target: str) -> None:
         """Refuse a target that is a measurement or a key."""
@@ -94,11 +92,14 @@ class LabelCounts:
             if any(number != number.to_integral_value() for number in numbers):
                 continuous = n_labels > 20 or (n_labels > 4 and mostly_distinct)
             else:
-                continuous = n_labels > MAX_CLASSES or (n_labels > 50 and n_labels > n_rows / 3)
+                # Amounts, unlike class numbers, leave gaps and have many values that occur once.
+                lone = sum(count == 1 for count in counts.values())
+                scattered = max(numbers) - min(numbers) > 2 * n_labels and lone > n_labels / 5
+                continuous = n_labels > MAX_CLASSES or (n_labels > 50 and (scattered or n_labels > n_rows / 3))
             if continuous:
                 raise InputError(
                     f"{target} is continuous: it has {n_labels:,} different numbers in {n_rows:,} rows, such as "
-                    f"{listing(list(counts), 3)}. A perceptron predicts classes: choose another target, "
+                    f"{listed(list(counts)[:3])}. A perceptron predicts classes: choose another target, "
                     "or group the values into ranges"
                 )
         if n_labels > MAX_CLASSES or (n_labels > 50 and n_labels > 0.9 * n_rows):
@@ -114,7 +115,7 @@ class LabelCounts:
 
     def notes(self) -> list[Note]:
         notes = [
-            Note("merged labels", f"The labels {listing(sorted(spellings))} are taken as one.")
+            Note("merged labels", f"The labels {listed(sorted(spellings))} are taken as one.")
             for spellings in self.spellings.values()
             if len(spellings) > 1
         ]
@@ -154,9 +155,7 @@ class Classes:
         """These classes, then those of `names` that are new."""
         merged = self.names + self.unknown(names)
         if len(merged) > MAX_CLASSES:
-            raise InputError(
-                f"the model would have {len(merged):,} classes, and the limit is {MAX_CLASSES:,}"
-            )
+            raise InputError(f"the model would have {len(merged):,} classes, and the limit is {MAX_CLASSES:,}")
         return Classes(merged, self.verbatim)
 
     def values(self) -> np.ndarray:

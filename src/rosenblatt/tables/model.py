@@ -12,6 +12,7 @@ import numpy as np
 
 from rosenblatt.compiled.learning.layout import Rows
 from rosenblatt.files.batches import Batch, InputError
+from rosenblatt.files.wording import counted, listed
 from rosenblatt.tables import calibration
 from rosenblatt.tables.course import (
     Course,
@@ -24,7 +25,7 @@ from rosenblatt.tables.course import (
 )
 from rosenblatt.tables.encoder import SAMPLE_ROWS, Encoder
 from rosenblatt.tables.labels import Classes
-from rosenblatt.tables.notes import Note, counted, listing
+from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed, take_across
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose, survey
 from rosenblatt.tables.rehearsal import Sketch
@@ -33,7 +34,7 @@ from rosenblatt.tables.state import from_state, to_state
 from rosenblatt.tables.statistics import Statistics
 from rosenblatt.tables.updating import updated
 from rosenblatt.training.learner import Learner
-from rosenblatt.training.model import LinearModel
+from rosenblatt.training.model import LinearModel, classes_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -88,7 +89,7 @@ class TableModel:
         parser = Parser(schema, "learn", options)
         parts = _read(parser, surveyed, batches, on_progress)
         statistics = parser.statistics
-        classes = classes_of(statistics, more_to_come)
+        classes = first_classes(statistics, options, more_to_come)
         encoder = Encoder.build(statistics, _sample(parts, seed))
         notes = training_notes(statistics, encoder, more_to_come)
         rows, labels = _encode(encoder, classes, parts)
@@ -97,13 +98,9 @@ class TableModel:
         start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
         learner, held_out, sharpness = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
         if held_out is None:
-            notes.append(
-                Note("few rows", "There are too few rows for a held-out score or firm probabilities.")
-            )
+            notes.append(Note("few rows", "There are too few rows for a held-out score or firm probabilities."))
         elif held_out.accuracy <= held_out.baseline < 1:
-            notes.append(
-                Note("no gain", "The model does no better than always answering the commonest class.")
-            )
+            notes.append(Note("no gain", "The model does no better than always answering the commonest class."))
         sketch = Sketch.of(rows, labels, len(classes), seed)
         return cls(encoder, classes, np.bincount(labels), learner, epochs, sharpness, held_out, sketch, notes)
 
@@ -123,9 +120,9 @@ class TableModel:
         names = _label_names(statistics)
         classes, notes = self.classes.extended(names), statistics.notes()
         if new := self.classes.unknown(names):
-            notes.append(
-                Note("new classes", f"New classes: {listing(new)}, beside {listing(self.classes.names)}.")
-            )
+            if len(new) > len(self.classes) and not options.force_classes:
+                statistics.labels.check(_target(statistics))
+            notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
         encoder = self.encoder.updated(statistics, _sample(parts, 0), len(classes))
         model = updated(self, encoder, classes, *_encode(encoder, classes, parts), epochs, on_progress)
         return replace(model, notes=notes)
@@ -154,9 +151,7 @@ class TableModel:
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         """Each row's position in `classes.names`."""
-        if scores.shape[1] > 1:
-            return scores.argmax(axis=1)
-        return (scores[:, 0] > 0) * np.int64(len(self.classes) - 1)
+        return np.minimum(classes_of(scores).astype(np.int64), len(self.classes) - 1)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """(rows, classes) probabilities, calibrated on held-out rows."""
@@ -194,13 +189,13 @@ class TableModel:
         return cls(**from_state(facts, arrays))
 
 
-def classes_of(statistics: Statistics, more_to_come: bool = False) -> Classes:
+def first_classes(statistics: Statistics, options: TableOptions, more_to_come: bool = False) -> Classes:
     """The classes of a first training, after checking that the target is one to classify."""
     names = _label_names(statistics)
+    if not options.force_classes:
+        statistics.labels.check(_target(statistics))
     if len(names) == 1 and not more_to_come:
-        raise InputError(
-            f"{_target(statistics)} has one class only, {names[0]!r}: there is nothing to tell apart"
-        )
+        raise InputError(f"{_target(statistics)} has one class only, {names[0]!r}: there is nothing to tell apart")
     return Classes(names, statistics.schema.verbatim_labels)
 
 
@@ -213,18 +208,14 @@ def training_notes(statistics: Statistics, encoder: Encoder, more_to_come: bool 
     }
     reasons = {Role.ID: "as ids", Role.CONSTANT: "as constant", Role.IGNORED: "as ignored"}
     notes += [
-        Note(role.value, f"Left out {reasons[role]}: {listing(names)}.")
-        for role, names in left_out.items()
-        if names
+        Note(role.value, f"Left out {reasons[role]}: {listed(names)}.") for role, names in left_out.items() if names
     ]
     useful = len(encoder.keys) if schema.is_sparse else any(role in FEATURE_ROLES for role in encoder.roles)
     if not useful and not more_to_come:
         told = [note.text for note in notes if note.kind in left_out]
         raise InputError(" ".join([f"there is no feature to learn {_target(statistics)} from.", *told]))
     if statistics.tokens.forgot or encoder.is_full:
-        notes.append(
-            Note("rare features", f"Kept the commonest {counted(len(encoder.keys), 'feature')} only.")
-        )
+        notes.append(Note("rare features", f"Kept the commonest {counted(len(encoder.keys), 'feature')} only."))
     return notes
 
 
@@ -235,7 +226,6 @@ def _target(statistics: Statistics) -> str:
 def _label_names(statistics: Statistics) -> list[str]:
     if not statistics.n_rows:
         raise InputError(f"there are no rows to learn from: none has a value for {_target(statistics)}")
-    statistics.labels.check(_target(statistics))
     return list(statistics.labels.counts())
 
 
@@ -244,9 +234,7 @@ def _check_epochs(epochs: int | None) -> None:
         raise ValueError(f"epochs must be None or an integer from 1 to 100,000, not {epochs!r}")
 
 
-def _read(
-    parser: Parser, batches: Iterable[AnyBatch], source: object, on_progress: Progress | None
-) -> list[Parsed]:
+def _read(parser: Parser, batches: Iterable[AnyBatch], source: object, on_progress: Progress | None) -> list[Parsed]:
     parts = []
     for part in parser.parse_all(batches, source):
         parts.append(part)
@@ -257,14 +245,9 @@ def _read(
 
 def _sample(parts: list[Parsed], seed: int) -> Parsed:
     n_rows = sum(part.n_rows for part in parts)
-    return take_across(
-        parts, np.sort(np.random.default_rng(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), False))
-    )
+    return take_across(parts, np.sort(np.random.default_rng(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), False)))
 
 
 def _encode(encoder: Encoder, classes: Classes, parts: list[Parsed]) -> tuple[Rows, np.ndarray]:
-    """This empties `parts` as it goes, so that the rows are not held twice."""
     labels = classes.codes(np.concatenate([part.labels for part in parts]))
-    n_tokens = sum(len(part.keys) for part in parts)
-    parts.reverse()
-    return encoder.encode_stream((parts.pop() for _ in range(len(parts))), len(labels), n_tokens), labels
+    return encoder.encode(parts), labels

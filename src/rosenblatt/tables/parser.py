@@ -29,9 +29,7 @@ def survey(batches: Iterable[AnyBatch], options: TableOptions) -> tuple[Schema, 
         raise InputError("there are no rows to learn from")
     if isinstance(first, SparseBatch):
         if options.target is not None or options.roles:
-            raise InputError(
-                f"{first.origin} is svmlight, which has no columns to choose as target or give roles"
-            )
+            raise InputError(f"{first.origin} is svmlight, which has no columns to choose as target or give roles")
         return Schema(), itertools.chain([first], rest)
 
     from rosenblatt.tables.roles import decide_roles  # It loads pyarrow.
@@ -77,9 +75,7 @@ class Parser:
         if self._purpose == "learn":
             if not parsed.labels.all():
                 if names is not None:
-                    names = names._replace(
-                        spans=names.spans[np.repeat(parsed.labels != 0, np.diff(parsed.indptr))]
-                    )
+                    names = names._replace(spans=names.spans[np.repeat(parsed.labels != 0, np.diff(parsed.indptr))])
                 parsed = parsed.take(np.flatnonzero(parsed.labels))
             self.statistics.add(parsed, names)
         return parsed

@@ -14,7 +14,7 @@ from rosenblatt.compiled.learning.layout import Rows, SparseRows
 from rosenblatt.tables.keys import gather, offsets_of
 from rosenblatt.training.rows import sparse_rows, stored_values
 
-_SKETCHED_ROWS, _SKETCHED_VALUES = 200, 200_000
+_SKETCHED_ROWS, _SKETCHED_VALUES = 4000, 200_000
 _FEWEST_ROWS = 2  # A feature seen once says little of its class, and would give away a row's value.
 
 
@@ -84,9 +84,7 @@ class Sketch(NamedTuple):
         deviations[moved] /= slope[features]
         return self._replace(means=means, deviations=deviations)
 
-    def added_to(
-        self, rows: Rows, labels: np.ndarray, wanted: np.ndarray, seed: int
-    ) -> tuple[Rows, np.ndarray]:
+    def added_to(self, rows: Rows, labels: np.ndarray, wanted: np.ndarray, seed: int) -> tuple[Rows, np.ndarray]:
         """The rows and labels, followed by `wanted[c]` made-up rows of each class c."""
         random, firsts = np.random.default_rng(seed), offsets_of(wanted)
         room = wanted[self.classes]

@@ -26,12 +26,11 @@ from rosenblatt.tables.tokens import measure_prose
 
 _HEAD_CELLS, _MOST_HEAD_CELLS, _MOST_HEAD_BYTES = 100_000, 2_000_000, 32 << 20
 _SAMPLED_BYTES = 128  # The start of a cell shows enough.
-FEWEST_KEYS = 20  # Fewer distinct values than this are no sign of an id.
+_NO_KEY = np.uint64(2**64 - 1)
+_FEWEST_KEYS = 20  # Fewer distinct values than this are no sign of an id.
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$|编号$")
-_ROW_NAME = re.compile(
-    r"|#|index|idx|key|no\.?|row([ _]?(no|num|number))?|unnamed: \d+|__index_level_\d+__|序号"
-)
+_ROW_NAME = re.compile(r"|#|index|idx|key|no\.?|row([ _]?(no|num|number))?|unnamed: \d+|__index_level_\d+__|序号")
 _CHOSEN_ROLES = (*FEATURE_ROLES, Role.ID, Role.IGNORED)
 
 
@@ -102,8 +101,8 @@ def _can_be_text(kind: pa.DataType) -> bool:
 
 
 def _count_distinct(keys: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    ordered = np.sort(np.where(chosen, keys | np.uint64(1) << np.uint64(63), 0), axis=1)
-    return (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) + (ordered[:, 0] != 0)
+    ordered = np.sort(np.where(chosen, keys, _NO_KEY), axis=1)
+    return (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) + (ordered[:, -1] != _NO_KEY)
 
 
 class _Evidence:
@@ -114,8 +113,7 @@ class _Evidence:
         numbers, dates = Readings(*profile.numbers), Readings(*profile.dates)
         self.n_rows = filled.shape[1]
         self.filled = filled.sum(axis=1)
-        # Keys of typed numbers differ in their top bit by sign, so they are turned before it is set.
-        keys = profile.keys >> np.uint64(32) ^ profile.keys * np.uint64(3)
+        keys = profile.keys
         self.distinct = _count_distinct(keys, filled)
         self.numbers = (filled & ~numbers.unreadable()).sum(axis=1)
         self.other_words = _count_distinct(keys, filled & numbers.unreadable())
@@ -140,9 +138,7 @@ class _Evidence:
     def kind(self, i: int) -> Role:
         """What the cells of column `i` are, leaving aside whether they are ids."""
         filled, distinct = self.filled[i], self.distinct[i]
-        many_numbers = (
-            self.numbers[i] >= filled / 2 and distinct - self.other_words[i] > 2 * self.other_words[i]
-        )
+        many_numbers = self.numbers[i] >= filled / 2 and distinct - self.other_words[i] > 2 * self.other_words[i]
         if self.numbers[i] >= 0.95 * filled or (many_numbers and self.other_words[i] <= 3 and distinct > 5):
             return Role.NUMBER
         if self.dates[i] >= 0.9 * filled:
@@ -161,8 +157,8 @@ class _Evidence:
         if named and distinct > max(1, 0.9 * self.filled[i]):
             return True
         if kind == Role.NUMBER:
-            return bool(FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2)
-        return bool(kind == Role.CATEGORY and distinct >= max(FEWEST_KEYS, 0.98 * self.filled[i]))
+            return bool(_FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2)
+        return bool(kind == Role.CATEGORY and distinct >= max(_FEWEST_KEYS, 0.98 * self.filled[i]))
 
 
 def _spelling(given: bool | None, leaning: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -176,9 +172,7 @@ def _given_roles(names: Sequence[str], options: TableOptions) -> dict[int, Role]
     given = {}
     for column, role in options.roles.items():
         if role not in _CHOSEN_ROLES:
-            raise InputError(
-                f"{role!r} is no role for column {column!r}: choose from {', '.join(_CHOSEN_ROLES)}"
-            )
+            raise InputError(f"{role!r} is no role for column {column!r}: choose from {', '.join(_CHOSEN_ROLES)}")
         given[find_column(column, names)] = Role(role)
     target = find_target(options.target, names)
     if target in given:
@@ -187,7 +181,7 @@ def _given_roles(names: Sequence[str], options: TableOptions) -> dict[int, Role]
 
 
 def _read_head(head: list[Batch], batches: Iterator[Batch], n_rows: int) -> None:
-    rows, size = sum(map(len, head)), sum(batch.columns.get_total_buffer_size() for batch in head)
+    rows, size = sum(map(len, head)), sum(batch.columns.nbytes for batch in head)
     while rows < n_rows and size < _MOST_HEAD_BYTES and (batch := next(batches, None)) is not None:
         head.append(batch)
         rows, size = rows + len(batch), size + batch.columns.nbytes
@@ -198,16 +192,14 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
     first = head[0]
     names, types = [name.strip() for name in first.columns.schema.names], first.columns.schema.types
     roles = _given_roles(names, options)
-    bare = Schema(
-        tuple(Column(name, roles.get(i, Role.NUMBER)) for i, name in enumerate(names)), first.has_header
-    )
+    bare = Schema(tuple(Column(name, roles.get(i, Role.NUMBER)) for i, name in enumerate(names)), first.has_header)
     for i, kind in enumerate(types):
         if not (holds_numbers(kind) or holds_dates(kind) or _can_be_text(kind)):
             if roles.setdefault(i, Role.IGNORED) not in (Role.IGNORED, Role.ID):
                 raise InputError(f"column {names[i]!r} has the type {kind}, which cannot be a {roles[i]}")
     undecided = [i for i in range(len(names)) if i not in roles]
 
-    n_rows = min(max(_HEAD_CELLS // len(names), 200), 10_000)
+    n_rows = min(max(_HEAD_CELLS // len(names), 200), 10_000, max(_MOST_HEAD_CELLS // len(names), 20))
     while True:
         _read_head(head, batches, n_rows)
         evidence = _Evidence(_Profile.of_head(bare, head, n_rows), options)
@@ -231,9 +223,7 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
 
     columns = []
     for i, name in enumerate(names):
-        european, guessed = (
-            flags[i] for flags in evidence.spellings.get(roles[i], np.zeros((2, len(names))))
-        )
+        european, guessed = (flags[i] for flags in evidence.spellings.get(roles[i], np.zeros((2, len(names)))))
         keyed = i in kinds and roles[i] == Role.NUMBER and evidence.integers[i] and i not in ids
         distinct_rows = evidence.n_rows if keyed and evidence.distinct[i] == evidence.n_rows else 0
         columns.append(Column(name, roles[i], bool(european), bool(guessed), distinct_rows))

@@ -35,7 +35,7 @@ class Scaler:
     def of(cls, moments: Moments) -> Scaler:
         with np.errstate(all="ignore"):
             half_range = np.maximum(moments.highs / 2 - moments.lows / 2, 0)
-            deviations = np.sqrt(moments.squares / np.maximum(moments.counts, 1))
+            deviations = np.sqrt(np.nan_to_num(moments.squares) / np.maximum(moments.counts, 1))
             spreads = np.fmax(np.fmin(deviations, half_range), half_range / (_WIDEST_RANGE / 2))
             varied = spreads > 1e-300
             factors, reach = np.where(varied, 1 / spreads, 0), np.where(varied, LARGEST * spreads, 0)

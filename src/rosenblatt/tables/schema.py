@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from rosenblatt.files.batches import InputError
-from rosenblatt.tables.notes import counted, listing
+from rosenblatt.files.names import name_key
+from rosenblatt.files.wording import counted, listed
 
 _TARGET_NAMES = ("label", "target", "class", "y")
 
@@ -38,6 +38,8 @@ class TableOptions:
     """From column to "number", "category", "date", "text", "id" or "ignored"."""
     decimal_comma: bool | None = None
     day_first: bool | None = None
+    force_classes: bool = False
+    """Accept a target that looks continuous or like an id."""
     verbatim_labels: bool = False
     """Take labels as they are, with no trimming, merging of spellings or marks for a missing label."""
 
@@ -95,14 +97,10 @@ class Schema:
         )
 
 
-def _fold(name: str) -> str:
-    return name.strip().casefold()
-
-
 def _match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """Exact names pair first, then names that differ in case. Repeated names pair in order."""
     positions: list[int | None] = [None] * len(wanted)
-    for normalise in (str, _fold):
+    for normalise in (str, name_key):
         taken = set(positions)
         free: dict[str, list[int]] = {}
         for position in reversed(range(len(names))):
@@ -121,7 +119,7 @@ def find_column(column: str | int, names: Sequence[str]) -> int:
     if str(column).strip().isdecimal() and 1 <= int(column) <= len(names):
         return int(column) - 1
     raise InputError(
-        f"there is no column {column!r}: give a position from 1 to {len(names)} or one of {listing(names, 20)}"
+        f"there is no column {column!r}: give a position from 1 to {len(names)} or one of {listed(list(names))}"
     )
 
 
@@ -129,15 +127,5 @@ def find_target(target: str | int | None, names: Sequence[str]) -> int:
     """The given column, else the only one with a usual name for a target, else the last."""
     if target is not None:
         return find_column(target, names)
-    usual = [i for i, name in enumerate(names) if _fold(name) in _TARGET_NAMES]
+    usual = [i for i, name in enumerate(names) if name_key(name) in _TARGET_NAMES]
     return usual[0] if len(usual) == 1 else len(names) - 1
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    """Number the repeats of a name, for display."""
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return result

@@ -65,9 +65,7 @@ def to_state(model: TableModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "sketch": model.sketch._asdict(),
         "learner": learner_arrays,
     }
-    arrays = {
-        f"{group}.{name}": array for group, members in groups.items() for name, array in members.items()
-    }
+    arrays = {f"{group}.{name}": array for group, members in groups.items() for name, array in members.items()}
     return facts, arrays | {"class_counts": model.class_counts}
 
 
@@ -97,9 +95,7 @@ def _fields(facts: dict[str, Any], stored: dict[str, np.ndarray]) -> dict[str, A
     classes = Classes(facts["classes"], schema.verbatim_labels)
     _require(classes.are_distinct(), "classes")
 
-    lengths = {"classes": len(classes)} | (
-        {} if schema.is_sparse else {"numbers": len(number_owners(schema))}
-    )
+    lengths = {"classes": len(classes)} | ({} if schema.is_sparse else {"numbers": len(number_owners(schema))})
     arrays = {name: array for name, array in stored.items() if name.startswith("learner.")}
     for name, (dtype, axes) in _ARRAYS.items():
         array = stored[name]
@@ -118,9 +114,7 @@ def _fields(facts: dict[str, Any], stored: dict[str, np.ndarray]) -> dict[str, A
     _require(_within(encoder.scaler.flagged, 0 if schema.is_sparse else lengths["numbers"]), "scaler.flagged")
     _require(len(encoder.index) == len(encoder.keys) and encoder.scaler.width <= encoder.n_features, "tokens")
     starts, ends, owners = names.spans.T
-    _require(
-        _within(ends, len(names.data) + 1) and _within(ends - starts, len(names.data) + 1), "names.spans"
-    )
+    _require(_within(ends, len(names.data) + 1) and _within(ends - starts, len(names.data) + 1), "names.spans")
     _require(_within(starts, len(names.data) + 1) and _within(owners, max(len(columns), 1)), "names.spans")
     _require(_within(sketch.classes, len(classes)) and _within(sketch.features, encoder.n_features), "sketch")
     _require((learner.n_classes, learner.state.n_features) == (len(classes), encoder.n_features), "weights")

@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.features.totals import measure_columns
+from rosenblatt.files.wording import counted
 from rosenblatt.tables.calendar import DATE_PARTS
 from rosenblatt.tables.keys import Names, Tally
 from rosenblatt.tables.labels import LabelCounts
-from rosenblatt.tables.notes import Note, counted
+from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.schema import Role, Schema
 
-_MOST_TOKENS, _MOST_INDICES = 1_000_000, 4_000_000
+_MOST_TOKENS, _MOST_INDICES = 1_000_000, 3_500_000
 _MOST_NOTES = 10
 
 _REMARKS = {
@@ -118,7 +119,5 @@ class Statistics:
                 )
                 notes.append(Note(kind, text))
             if len(found) > _MOST_NOTES:
-                notes.append(
-                    Note(kind, f"The same holds for {counted(len(found) - _MOST_NOTES, 'more column')}.")
-                )
+                notes.append(Note(kind, f"The same holds for {counted(len(found) - _MOST_NOTES, 'more column')}."))
         return notes

@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from rosenblatt.compiled.features.tokens import CATEGORY, PRESENT_CATEGORY, WORDS
 from rosenblatt.files.batches import Batch, InputError
+from rosenblatt.files.wording import listed
 from rosenblatt.tables import tokens
 from rosenblatt.tables.calendar import date_parts
 from rosenblatt.tables.cells import Cells, distinct_cells, holds_dates, holds_numbers, index_of, typed_numbers
 from rosenblatt.tables.keys import Names
 from rosenblatt.tables.missing import MISSING_NUMBER
-from rosenblatt.tables.notes import listing
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.readings import Readings
 from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions
@@ -53,9 +53,7 @@ class TableParser:
             if self._purpose != "predict":
                 labels = self._statistics.labels.add(*distinct_cells(arrays[self._columns[Role.TARGET][0]]))
         except pa.ArrowException as error:
-            raise InputError(
-                f"{batch.origin} has a column of a type that does not fit its role: {error}"
-            ) from error
+            raise InputError(f"{batch.origin} has a column of a type that does not fit its role: {error}") from error
         return Parsed(numbers, split.indptr, split.keys, split.values, labels), split.names
 
     def _match(self, batch: Batch) -> None:
@@ -65,9 +63,7 @@ class TableParser:
         names, types = layout[0].names, layout[0].types
         positions = self._schema.match(names, batch.has_header, batch.origin)
         if absent := [self._schema.columns[i].name for i in self._needed if positions[i] is None]:
-            raise InputError(
-                f"{batch.origin} lacks the column {listing(absent)}; it has {listing(names, 20)}"
-            )
+            raise InputError(f"{batch.origin} lacks the column {listed(absent)}; it has {listed(list(names))}")
         self._layout, self._positions = layout, positions
         self._names = np.array([None if at is None else names[at] for at in positions], object)
         kinds = [pa.null() if at is None else types[at] for at in positions]
@@ -76,9 +72,7 @@ class TableParser:
             Role.DATE: np.array([holds_dates(kinds[i]) for i in self._columns[Role.DATE]], bool),
         }
 
-    def _read(
-        self, role: Role, batch: Batch, arrays: list[pa.Array]
-    ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    def _read(self, role: Role, batch: Batch, arrays: list[pa.Array]) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """The values of the number or date columns, and for each column with stray words, their rows."""
         columns, typed = self._columns[role], self._typed[role]
         strays: dict[int, np.ndarray] = {}
@@ -130,9 +124,7 @@ class TableParser:
         self._remark(kind, columns, readings.ambiguous() & self._guessed[columns, None], batch, arrays)
         return self._european[columns]
 
-    def _remark(
-        self, kind: str, columns: np.ndarray, cells: np.ndarray, batch: Batch, arrays: list[pa.Array]
-    ) -> None:
+    def _remark(self, kind: str, columns: np.ndarray, cells: np.ndarray, batch: Batch, arrays: list[pa.Array]) -> None:
         for j in np.flatnonzero(cells.any(axis=1)):
             column, row, count = int(columns[j]), int(cells[j].argmax()), int(cells[j].sum())
             if earlier := self._statistics.remarks.get((kind, column)):
@@ -143,9 +135,7 @@ class TableParser:
 
     def _split(self, arrays: list[pa.Array], strays: dict[int, np.ndarray]) -> tokens.Tokens:
         """Stray words among numbers are kept as categories, in case the first rows misled about the column."""
-        modes = dict.fromkeys(self._columns[Role.CATEGORY], CATEGORY) | dict.fromkeys(
-            self._columns[Role.TEXT], WORDS
-        )
+        modes = dict.fromkeys(self._columns[Role.CATEGORY], CATEGORY) | dict.fromkeys(self._columns[Role.TEXT], WORDS)
         modes |= dict.fromkeys(strays, PRESENT_CATEGORY)
         if not modes:
             return tokens.Tokens.none(len(arrays[0]))

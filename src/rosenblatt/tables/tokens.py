@@ -46,16 +46,14 @@ class Tokens(NamedTuple):
 
     @classmethod
     def none(cls, n_rows: int) -> "Tokens":
-        return cls(
-            np.zeros(n_rows + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32), Names.blank()
-        )
+        return cls(np.zeros(n_rows + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32), Names.blank())
 
 
 def split(cells: Cells, columns: np.ndarray, modes: np.ndarray) -> Tokens:
     """The tokens of each row. `cells` has the suffix `SHAPES`, and `columns` their places in the schema."""
     lengths = (cells.ends - cells.starts)[modes == WORDS]
     most = int(lengths.sum()) + cells.starts.size
-    seen = np.full(4 * int(lengths.max(initial=1)), -1, np.int64)
+    seen = np.full(4 * int(lengths.max(initial=1)), -1, np.int32)
     indptr = np.zeros(cells.starts.shape[1] + 1, np.int64)
     keys, values, spans = np.empty(most, np.uint64), np.empty(most, np.float32), np.empty((most, 3), np.int64)
     characters = _characters() if len(lengths) else np.empty(0, np.int32)
@@ -70,7 +68,5 @@ def split(cells: Cells, columns: np.ndarray, modes: np.ndarray) -> Tokens:
 def measure_prose(cells: Cells) -> np.ndarray:
     """The words in each cell, and its pieces when signs part them too."""
     measures = np.empty((2, *cells.starts.shape))
-    kernels.measure_prose(
-        cells.data, cells.starts.ravel(), cells.ends.ravel(), _characters(), measures.reshape(2, -1)
-    )
+    kernels.measure_prose(cells.data, cells.starts.ravel(), cells.ends.ravel(), _characters(), measures.reshape(2, -1))
     return measures

@@ -54,7 +54,15 @@ def updated(
 
     wanted = _rows_to_make_up(before, counts, stored_values(rows).size / len(labels), has_new_class)
     if wanted.any():
+        n_real = len(labels)
         rows, labels = sketch.added_to(rows, labels, wanted, seed)
+        # Made-up rows are blurred. The old model labels them, so that they teach its borders and not the blur.
+        old = n_real + np.flatnonzero(before[labels[n_real:]])
+        scores = mean.scores(rows, chosen=old)
+        if n_classes > 2:
+            labels[old] = scores[:, : len(model.classes)].argmax(axis=1)
+        elif not has_new_class:
+            labels[old] = scores[:, 0] > 0
     start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
     start.state.start_from(mean if has_new_class else last)
     held_out, sharpness = model.held_out, model.sharpness
@@ -107,9 +115,7 @@ def _carried_over(
     return carry(learner.state.model(mean=False)), carry(learner.model())
 
 
-def _rows_to_make_up(
-    before: np.ndarray, counts: np.ndarray, row_size: float, has_new_class: bool
-) -> np.ndarray:
+def _rows_to_make_up(before: np.ndarray, counts: np.ndarray, row_size: float, has_new_class: bool) -> np.ndarray:
     """How many rows of each class bring a lopsided update back to the mix of classes seen so far."""
     expected = before / before.sum() * counts.sum()
     if not has_new_class and not (counts < expected / 2 - 2 * np.sqrt(expected)).any():

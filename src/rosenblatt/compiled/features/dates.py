@@ -136,11 +136,7 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
         moment = _seconds(year, named_month, day) + clock
     elif named_month and n_fields == 1 and year_first:
         moment = _seconds(first, named_month, 1) + clock
-    elif (
-        not named_month
-        and year_first
-        and (n_fields == 3 or (n_fields == 2 and last_digits == 2 and not dotted))
-    ):
+    elif not named_month and year_first and (n_fields == 3 or (n_fields == 2 and last_digits == 2 and not dotted)):
         moment = _seconds(first, second, third if n_fields == 3 else 1) + clock
     elif not named_month and n_fields == 3:
         year = _full_year(third, last_digits)

@@ -150,9 +150,7 @@ def split_cells(
                 n_slots = 2
                 while n_slots < 2 * (end - start):
                     n_slots *= 2
-                size = _split_words(
-                    data, start, end, salt, characters, seen[:n_slots], size, keys, values, spans
-                )
+                size = _split_words(data, start, end, salt, characters, seen[:n_slots], size, keys, values, spans)
             else:
                 key = cell_key(data, start, end)
                 if missing_slots[find_slot(missing_slots, missing_keys, key)] >= 0:
