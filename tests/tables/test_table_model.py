@@ -12,9 +12,10 @@ from sklearn.datasets import load_digits
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.source import Source
 from rosenblatt.tables import course
-from rosenblatt.tables.calibration import fit_sharpness
+from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.schema import TableOptions
+from rosenblatt.tables.updating import _carried_over
 
 
 def rows_of(table, chosen):
@@ -112,10 +113,11 @@ def test_a_large_table_has_every_row_visited_at_most_epochs_times(t, mixed, monk
     assert (calls[0], calls[-1]) == (("reading", 600, None), ("learning", visits.sum(), visits.sum()))
 
 
-def test_probabilities_recover_the_true_ones(t):
+@pytest.mark.parametrize("weights", [[1.5, -1, -0.7], [0.8, 0, -2.4]])
+def test_probabilities_recover_the_true_ones(t, weights):
     random = np.random.default_rng(0)
     X = random.normal(size=(6000, 3))
-    truth = expit(X @ [1.5, -1, 0] - 0.7)
+    truth = expit(X[:, :2] @ weights[:2] + weights[2])
     table = dict(zip("abc", X.T, strict=True)) | {"label": (random.random(6000) < truth).astype(int)}
     model = t.train(table)
     scores = t.scores(model, table)
@@ -128,7 +130,7 @@ def test_sharpness_has_the_least_log_loss():
     scores = random.normal(size=(5000, 4)) * 30
     labels = (scores / 20 + random.gumbel(size=scores.shape)).argmax(axis=1)
     best = minimize_scalar(lambda s: -log_softmax(s * scores, axis=1)[range(5000), labels].mean(), bounds=(0, 1))
-    assert fit_sharpness(scores, labels) == pytest.approx(best.x, rel=0.01)
+    assert Calibration.fit(scores, labels).sharpness == pytest.approx(best.x, rel=0.01)
 
 
 def test_an_update_with_only_a_new_class_keeps_the_old_ones(t, digits):
@@ -158,8 +160,6 @@ def test_a_few_rows_teach_new_categories(t):
 
 
 def test_a_change_of_scale_alone_changes_no_score(t, mixed):
-    from rosenblatt.tables.updating import _carried_over
-
     model, other = t.train(mixed), t.train(mixed | {"amount": [3 * x + 500 for x in mixed["amount"]]})
     change = model.encoder.scaler.change_to(other.encoder.scaler)
     _, mean = _carried_over(model, 2, model.encoder.n_features, *change)

@@ -177,7 +177,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.model_, self._labels, self._order, self.classes_ = model, labels, order, labels[order]
         columns = [(name, role.value) for name, role in model.roles if role != Role.TARGET]
         self.roles_, self.held_out_, self.notes_ = dict(columns), model.held_out, model.notes
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if not model.schema.is_sparse:
             self.n_features_in_ = len(columns)
             if model.schema.has_header:

@@ -68,7 +68,7 @@ def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:
     choices = index.add(keys)
     examples = np.empty(len(index), np.int64)
     examples[choices] = np.arange(len(choices))
-    return [cells.text(0, row) if keys[row] else None for row in examples], choices
+    return [cells.text(0, row) if keys[row] else None for row in examples.tolist()], choices
 
 
 def _as_text(array: pa.Array) -> pa.Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import BIAS_LAG, EARLIER_VISITS, LOSS, Rows, SparseRows
-from rosenblatt.tables.calibration import fit_sharpness
+from rosenblatt.tables.calibration import Calibration
 from rosenblatt.training.examples import make_examples
 from rosenblatt.training.learner import Learner, count_units
 from rosenblatt.training.model import LinearModel, classes_of, work_per_row
@@ -97,8 +97,8 @@ class Course:
                 return set_weights(learner, last, last)
         return learner
 
-    def learn_and_judge(self) -> tuple[Learner, HeldOut | None, float]:
-        """Learn from every row. Also return the held-out score, if the rows allow one, and the sharpness."""
+    def learn_and_judge(self) -> tuple[Learner, HeldOut | None, Calibration]:
+        """Learn from every row. Also return the held-out score, if the rows allow one, and the calibration."""
         n_rows, seed = len(self.labels), self.start.settings.seed
         if self._work <= _SMALL_WORK and n_rows <= _FOLDS * _MOST_HELD_OUT:
             n_folds = min(_FOLDS, n_rows)
@@ -134,12 +134,12 @@ class Course:
         return learner
 
 
-def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> tuple[HeldOut | None, float]:
-    """The held-out score and the sharpness, from the (rows, units) scores of rows not learned from."""
+def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> tuple[HeldOut | None, Calibration]:
+    """The held-out score and the calibration, from the (rows, units) scores of rows not learned from."""
     predicted = classes_of(scores)
     accuracy, baseline = np.mean(predicted == labels), np.bincount(labels).max() / len(labels)
     held_out = HeldOut(float(accuracy), float(baseline), len(labels), n_folds)
-    return held_out if len(labels) >= FEWEST_JUDGED else None, fit_sharpness(scores, labels)
+    return held_out if len(labels) >= FEWEST_JUDGED else None, Calibration.fit(scores, labels)
 
 
 def is_sparse(rows: Rows) -> bool:

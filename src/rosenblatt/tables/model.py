@@ -13,7 +13,7 @@ import numpy as np
 from rosenblatt.compiled.learning.layout import Rows
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.wording import counted, listed
-from rosenblatt.tables import calibration
+from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
     Course,
     HeldOut,
@@ -66,7 +66,7 @@ class TableModel:
     class_counts: np.ndarray
     learner: Learner
     epochs: int
-    sharpness: float
+    calibration: Calibration
     held_out: HeldOut | None
     sketch: Sketch
     notes: list[Note] = field(default_factory=list)
@@ -96,13 +96,13 @@ class TableModel:
 
         epochs = epochs or default_epochs(rows, len(classes))
         start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
-        learner, held_out, sharpness = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
+        learner, held_out, calibration = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
         if held_out is None:
             notes.append(Note("few rows", "There are too few rows for a held-out score or firm probabilities."))
         elif held_out.accuracy <= held_out.baseline < 1:
             notes.append(Note("no gain", "The model does no better than always answering the commonest class."))
         sketch = Sketch.of(rows, labels, len(classes), seed)
-        return cls(encoder, classes, np.bincount(labels), learner, epochs, sharpness, held_out, sketch, notes)
+        return cls(encoder, classes, np.bincount(labels), learner, epochs, calibration, held_out, sketch, notes)
 
     def update(
         self,
@@ -157,7 +157,7 @@ class TableModel:
         """(rows, classes) probabilities, calibrated on held-out rows."""
         if len(self.classes) == 1:
             return np.ones((len(scores), 1))
-        return calibration.probabilities(scores, self.sharpness)
+        return self.calibration.probabilities(scores)
 
     def id_columns(self, batch: AnyBatch) -> dict[str, pa.Array]:
         """The batch's id columns as they were read, to write beside its predictions."""

@@ -50,11 +50,13 @@ class _Profile:
     def of(cls, arrays: Sequence[pa.Array], n_rows: int) -> _Profile:
         shape = len(arrays), n_rows
         self = cls(
-            *np.full((2, 2, *shape), np.nan),
-            np.zeros((2, *shape)),
-            np.zeros(shape, np.uint64),
-            np.zeros(shape, np.int64),
-            *np.zeros((2, *shape), bool),
+            numbers=np.full((2, *shape), np.nan),
+            dates=np.full((2, *shape), np.nan),
+            prose=np.zeros((2, *shape)),
+            keys=np.zeros(shape, np.uint64),
+            lengths=np.zeros(shape, np.int64),
+            filled=np.zeros(shape, bool),
+            dotted=np.zeros(shape, bool),
         )
         texts = []
         for i, array in enumerate(arrays):
@@ -128,7 +130,7 @@ class _Evidence:
         days = np.where(days, days, days[self.dates > self.filled / 2].sum())
         self.spellings = {
             Role.NUMBER: _spelling(options.decimal_comma, commas, np.zeros(len(commas), bool)),
-            Role.DATE: _spelling(options.day_first, days, profile.dotted.any(axis=1)),
+            Role.DATE: _spelling(options.day_first, days, profile.dotted.max(axis=1)),
         }
         values = numbers.choose(self.spellings[Role.NUMBER][0])
         self.integers = (~filled | (values == np.floor(values))).all(axis=1)
@@ -194,9 +196,9 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
     roles = _given_roles(names, options)
     bare = Schema(tuple(Column(name, roles.get(i, Role.NUMBER)) for i, name in enumerate(names)), first.has_header)
     for i, kind in enumerate(types):
-        if not (holds_numbers(kind) or holds_dates(kind) or _can_be_text(kind)):
-            if roles.setdefault(i, Role.IGNORED) not in (Role.IGNORED, Role.ID):
-                raise InputError(f"column {names[i]!r} has the type {kind}, which cannot be a {roles[i]}")
+        readable = holds_numbers(kind) or holds_dates(kind) or _can_be_text(kind)
+        if not readable and roles.setdefault(i, Role.IGNORED) not in (Role.IGNORED, Role.ID):
+            raise InputError(f"column {names[i]!r} has the type {kind}, which cannot be a {roles[i]}")
     undecided = [i for i in range(len(names)) if i not in roles]
 
     n_rows = min(max(_HEAD_CELLS // len(names), 200), 10_000, max(_MOST_HEAD_CELLS // len(names), 20))

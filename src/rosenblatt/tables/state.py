@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import HeldOut
 from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.keys import Names
@@ -54,7 +55,7 @@ def to_state(model: TableModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "verbatim_labels": model.schema.verbatim_labels,
         "classes": model.classes.names,
         "epochs": int(model.epochs),
-        "sharpness": model.sharpness,
+        "calibration": model.calibration._asdict(),
         "held_out": model.held_out and model.held_out._asdict(),
         "learner": learner_facts,
     }
@@ -102,9 +103,9 @@ def _fields(facts: dict[str, Any], stored: dict[str, np.ndarray]) -> dict[str, A
         _require(array.dtype == dtype and array.ndim == len(axes) and np.isfinite(array).all(), name)
         for axis, length in zip(axes, array.shape, strict=True):
             _require(length == (lengths.setdefault(axis, length) if isinstance(axis, str) else axis), name)
-        arrays[name] = np.require(array, requirements="CW")
+        arrays[name] = np.require(array, requirements=["C", "W"])
 
-    def group(prefix: str) -> dict[str, np.ndarray]:
+    def group(prefix: str) -> dict[str, Any]:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
     counts, names, sketch = arrays["class_counts"], Names(**group("names.")), Sketch(**group("sketch."))
@@ -119,14 +120,16 @@ def _fields(facts: dict[str, Any], stored: dict[str, np.ndarray]) -> dict[str, A
     _require(_within(sketch.classes, len(classes)) and _within(sketch.features, encoder.n_features), "sketch")
     _require((learner.n_classes, learner.state.n_features) == (len(classes), encoder.n_features), "weights")
     _require(learner.state.averaged and learner.settings.margin != "auto", "learner")
-    _require(0 < facts["sharpness"] < np.inf and facts["epochs"] >= 1, "sharpness or epochs")
+    calibration = Calibration(**facts["calibration"])
+    _require(calibration.sharpness > 0 and np.isfinite(calibration).all(), "calibration")
+    _require(facts["epochs"] >= 1, "epochs")
     return {
         "encoder": encoder,
         "classes": classes,
         "class_counts": counts,
         "learner": learner,
         "epochs": int(facts["epochs"]),
-        "sharpness": float(facts["sharpness"]),
+        "calibration": calibration,
         "held_out": facts["held_out"] and HeldOut(**facts["held_out"]),
         "sketch": sketch,
     }

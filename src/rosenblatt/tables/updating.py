@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import Rows
-from rosenblatt.tables.calibration import fit_sharpness
+from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
     FEWEST_JUDGED,
     Course,
@@ -65,15 +65,15 @@ def updated(
             labels[old] = scores[:, 0] > 0
     start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
     start.state.start_from(mean if has_new_class else last)
-    held_out, sharpness = model.held_out, model.sharpness
+    held_out, calibration = model.held_out, model.calibration
     if has_new_class:
         # The old mean knows nothing of the new class, so the averaging starts again.
         epochs = epochs or default_epochs(rows, n_classes)
-        learner, _, sharpness = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
+        learner, _, calibration = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
         held_out = None
     else:
         if len(labels) >= FEWEST_JUDGED and n_classes > 1 and not wanted.any():
-            sharpness += share * (fit_sharpness(mean.scores(rows), labels) - sharpness)
+            calibration = calibration.moved_to(Calibration.fit(mean.scores(rows), labels), share)
         epochs = epochs or min(default_epochs(rows, n_classes), model.epochs, _MOST_EPOCHS)
         learner = Course(start, rows, labels, epochs, on_progress).learn()
         # Every row has an equal say in the mean, but earlier rows have none on features that they lacked.
@@ -90,7 +90,7 @@ def updated(
         classes=classes,
         class_counts=before + counts,
         learner=learner,
-        sharpness=sharpness,
+        calibration=calibration,
         held_out=held_out,
         sketch=sketch,
     )

@@ -85,7 +85,7 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
             elif before == COLON and 1 <= n_clock <= 2 and value <= 60:
                 clock += value * (60 if n_clock == 1 else 1)
                 n_clock += 1
-            elif n_clock == 3 and (before == POINT or before == COMMA):
+            elif n_clock == 3 and (before in (POINT, COMMA)):
                 pass  # A fraction of a second.
             elif n_fields == 3 or digits == 3 or digits > 4:
                 return nothing
@@ -106,22 +106,15 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
             month = _position(_MONTHS, word)
             if month and not named_month:
                 named_month = month
-            elif word == _AM or word == _PM:
+            elif word in (_AM, _PM):
                 half_day = 1 if word == _AM else 2
             elif not _position(_FILLERS, word):
                 return nothing
-        elif n_clock >= 2 and (point == PLUS or point == MINUS):
+        elif n_clock >= 2 and (point in (PLUS, MINUS)):
             zone_sign = 1 if point == PLUS else -1
         elif point == POINT:
             dotted = dotted or n_clock == 0
-        elif not (
-            is_space(point)
-            or COMMA <= point <= SLASH
-            or point == COLON
-            or point == _YEAR_SIGN
-            or point == _MONTH_SIGN
-            or point == _DAY_SIGN
-        ):
+        elif not (is_space(point) or COMMA <= point <= SLASH or point in (COLON, _YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN)):
             return nothing
         before, at = point, after
 

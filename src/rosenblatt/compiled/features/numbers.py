@@ -35,7 +35,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
         at, end = at + 1, end - 1
     while at < end:
         point, after = decode(data, at, end)
-        if not signed and (point == PLUS or point == MINUS or point == 0x2212):
+        if not signed and (point in (PLUS, MINUS) or point == 8722):
             signed, negative = True, point != PLUS
         elif not _is_padding(point):
             break
@@ -59,11 +59,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
             if grouped and run != 3:
                 return np.nan
             fraction = True
-        elif (
-            (point == COMMA or point == POINT or point == _APOSTROPHE or is_space(point))
-            and after < end
-            and is_digit(data[after])
-        ):
+        elif (point in (COMMA, POINT, _APOSTROPHE) or is_space(point)) and after < end and is_digit(data[after]):
             # Indian grouping, 12,34,567, has pairs before its last three digits.
             if mantissa == 0 or run > 3 or (grouped and run < (2 if point == COMMA else 3)):
                 return np.nan
