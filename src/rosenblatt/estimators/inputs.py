@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from rosenblatt.training.examples import check_lengths
 from rosenblatt.training.labels import as_labels, encode_labels
-from rosenblatt.training.rows import Rows, as_rows
+from rosenblatt.training.rows import Rows, as_rows, check_values
 from rosenblatt.training.threads import available_threads
 
 
@@ -69,6 +69,7 @@ def matching_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order:
         validate_data(estimator, X, skip_check_array=True, reset=False)
     rows = checked_rows(estimator, X, threads, any_order)
     if rows.shape[1] != getattr(estimator, "n_features_in_", rows.shape[1]):
+        check_values(as_rows(rows))  # scikit-learn reports bad values first.
         raise ValueError(
             f"X has {rows.shape[1]} features, but {type(estimator).__name__} is expecting "
             f"{estimator.n_features_in_} features as input."
