@@ -1,0 +1,79 @@
+"""A two-class data set as the mathematics sees it: real rows x_i, and signs y_i of -1 or +1."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.compiled.learning.layout import SparseRows
+from rosenblatt.training.examples import check_lengths
+from rosenblatt.training.labels import as_labels, encode_labels
+from rosenblatt.training.rows import as_rows, check_values, stored_values
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`X` is a float64 array or a canonical CSR array. `rounded` says that making it so changed a number."""
+
+    X: Any
+    signs: np.ndarray
+    classes: np.ndarray
+    rounded: bool = False
+
+
+def as_problem(X: Any, y: Any) -> Problem:
+    """Check data with one or two classes. The class that sorts last is the positive one."""
+    matrix = as_matrix(X)
+    classes, numbers = number_classes(y, matrix.shape[0])
+    if len(classes) > 2:
+        shown = ", ".join(map(repr, classes[:5].tolist())) + (", ..." if len(classes) > 5 else "")
+        raise ValueError(
+            f"A hyperplane splits two classes, but y has {len(classes):,}: {shown}. "
+            "Keep two of them, or set one against the rest with y == label."
+        )
+    signs = 2.0 * numbers - 1
+    if len(classes) == 1 and not (isinstance(label := classes.tolist()[0], Real) and label <= 0):
+        signs = -signs
+    return Problem(matrix, signs, classes, _was_rounded(X))
+
+
+def as_matrix(X: Any) -> Any:
+    """Check that X holds finite numbers, and return it as a float64 array or a canonical CSR array."""
+    rows = as_rows(X)
+    if 0 in rows.shape:
+        raise ValueError(f"X needs at least one row and one feature, but its shape is {rows.shape}.")
+    if not np.isfinite(stored_values(rows)).all():
+        check_values(rows)
+    if not isinstance(rows, SparseRows):
+        return np.asarray(rows, dtype=np.float64)
+    from scipy import sparse
+
+    matrix = sparse.csr_array(rows[:3], shape=rows.shape, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    return matrix
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def number_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted classes, and each row's position among them."""
+    labels = as_labels(np.asarray(y)[:, 0] if np.shape(y)[1:] == (1,) else y)
+    check_lengths(n_rows, len(labels))
+    # An estimator takes fractions for a quantity, but here 0.5 and 1.5 are two labels like any others.
+    if labels.dtype.kind == "f" and np.isfinite(labels).all():
+        return np.unique(labels, return_inverse=True)
+    return encode_labels(labels)
+
+
+def _was_rounded(X: Any) -> bool:
+    given = np.asarray(X.tocsr().data if hasattr(X, "tocsr") else X)
+    if given.dtype.kind in "iu":
+        given = given[(given > _LARGEST_EXACT_INTEGER) | (given < -_LARGEST_EXACT_INTEGER)].astype(object)
+    elif given.dtype.kind != "O" and given.dtype.itemsize <= 8:
+        return False
+    return bool((given != given.astype(np.float64).astype(given.dtype)).any())
