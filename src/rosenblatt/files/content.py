@@ -44,7 +44,7 @@ class _Stored(io.RawIOBase):
 class _Members(io.RawIOBase):
     """Unpacks joined bzip2 or xz archives. `BZ2File` and `LZMAFile` stop in silence at a damaged later one."""
 
-    def __init__(self, packed: io.BufferedReader, start_member: Callable[[], Any]) -> None:
+    def __init__(self, packed: "io.BufferedReader[Any]", start_member: Callable[[], Any]) -> None:
         self._packed = packed
         self._start_member = start_member
         self._member = start_member()
@@ -69,7 +69,7 @@ class _Members(io.RawIOBase):
                 return len(unpacked)
 
 
-def _unpack(stored: _Stored) -> tuple[str | None, io.BufferedReader | gzip.GzipFile]:
+def _unpack(stored: _Stored) -> "tuple[str | None, io.BufferedReader[Any] | gzip.GzipFile]":
     packed = io.BufferedReader(stored)
     if stored.signature.startswith(b"\x1f\x8b"):
         return "gzip", gzip.GzipFile(fileobj=packed)

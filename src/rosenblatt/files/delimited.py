@@ -1,11 +1,11 @@
 """Read CSV, TSV and other delimited text."""
 
-import math
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -24,6 +24,10 @@ from rosenblatt.files.text import Block, Text
 
 _EXCEL_DELIMITER_LINE = re.compile(rb'"?sep=([^"\r\n\0\x80-\xff])"?[,;\t ]*[\r\n]', re.I)
 _BLOCK_BYTES_PER_COLUMN = 2_000  # Each column of each batch has a fixed cost, so wide tables need large blocks.
+_MAX_BLOCK_BYTES = 12 << 20
+_MAX_PYARROW_COLUMNS = 5_000  # Its parser takes tens of kilobytes for each.
+_MAX_CELLS_PER_BYTE = 2
+_APART_FROM_NUMBERS = {*DELIMITER_NAMES, SPACES, ONE_COLUMN}
 
 
 def _line_finder(block: Block, columns: list[pa.Array]) -> Callable[[int], int]:
@@ -43,6 +47,7 @@ class DelimitedReader(Reader):
     def __init__(self, content: Content, text: Text, options: ReadOptions) -> None:
         super().__init__(content)
         self._text = text
+        self.notes = text.notes
         delimiter = options.delimiter
         if declared := _EXCEL_DELIMITER_LINE.match(text.head.data):
             delimiter = delimiter or declared[1].decode()
@@ -58,7 +63,8 @@ class DelimitedReader(Reader):
         records = split_records(head.data, head.first_line, self._delimiter, quoting)
         self._layout = find_layout(records, options, self.name, "line")
         self._blocks = chain([(head.from_line(self._layout.data_line), quoting)], self._blocks)
-        text.block_bytes = max(text.block_bytes, self._layout.usual_width * _BLOCK_BYTES_PER_COLUMN)
+        wide_block_bytes = min(self._layout.usual_width * _BLOCK_BYTES_PER_COLUMN, _MAX_BLOCK_BYTES)
+        text.block_bytes = max(text.block_bytes, wide_block_bytes)
 
         self.notes += self._layout.notes
         self._maker = BatchMaker(self._layout, self.notes)
@@ -84,18 +90,29 @@ class DelimitedReader(Reader):
         """Try the fast ways first. The last copes with uneven rows, and names the line of a ragged one."""
         if self._delimiter == ONE_COLUMN and block.is_last and (filled := block.data.rstrip(b"\r\n")):
             block = block._replace(data=filled + b"\n")  # Empty lines at the end are no missing cells.
-        for attempt in [numbers, frozenset()] if numbers else [numbers]:
-            if columns := self._parse_even_rows(block, quoting, attempt):
-                return Rows(columns, _line_finder(block, columns), block.is_last)
+        # The fast parsers make room for a full row on every line, which a flood of empty lines would blow up.
+        if block.n_lines * self._layout.usual_width <= _MAX_CELLS_PER_BYTE * len(block.data):
+            columns = self._parse_compiled(block, quoting, numbers) or self._parse_with_pyarrow(block, quoting)
+            used = self._layout.columns
+            margins = columns[: used.start] + columns[used.stop :]
+            if columns and not any(is_filled(margin).true_count for margin in margins):
+                return Rows(columns[used.start : used.stop], _line_finder(block, columns), block.is_last)
         records = split_records(block.data, block.first_line, self._delimiter, quoting)
         return self._maker.gather(records, block.is_last)
 
-    def _parse_even_rows(self, block: Block, quoting: bool, numbers: frozenset[int]) -> list[pa.Array] | None:
-        used = self._layout.columns
-        types = {
-            str(index): pa.float64() if index - used.start in numbers else pa.string()
-            for index in range(self._layout.usual_width)
-        }
+    def _parse_compiled(self, block: Block, quoting: bool, numbers: frozenset[int]) -> list[pa.Array] | None:
+        is_wide = self._layout.usual_width > _MAX_PYARROW_COLUMNS
+        if not (numbers or is_wide) or self._delimiter not in _APART_FROM_NUMBERS:
+            return None
+        from rosenblatt.files.numeric import parse_with_numbers
+
+        is_number = np.zeros(self._layout.usual_width, bool)
+        is_number[[self._layout.columns[index] for index in numbers]] = True
+        return parse_with_numbers(block, self._delimiter, quoting, is_number)
+
+    def _parse_with_pyarrow(self, block: Block, quoting: bool) -> list[pa.Array]:
+        """The columns; none if the rows are uneven."""
+        types = dict.fromkeys(map(str, range(self._layout.usual_width)), pa.string())
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(block.data),
@@ -106,15 +123,8 @@ class DelimitedReader(Reader):
                     newlines_in_values=quoting,
                     ignore_empty_lines=False,
                 ),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+                pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
             )
         except pa.ArrowInvalid:
-            return None
-        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        if any(is_filled(margin).true_count for margin in columns[: used.start] + columns[used.stop :]):
-            return None
-        columns = columns[used.start : used.stop]
-        # pyarrow takes "nan" and "inf" for numbers. What they mean is for the caller to say.
-        if not all(math.isfinite(pc.sum(columns[index]).as_py() or 0) for index in numbers):
-            return None
-        return columns
+            return []
+        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]

@@ -32,7 +32,7 @@ def squeeze_spaces(data: bytes) -> bytes:
 
 def _rows(head: bytes, delimiter: str, quoting: bool) -> list[list[str]]:
     records = split_records(head, 1, delimiter, quoting, skip_spaces=True)
-    return list(islice((cells for _, cells in records if any(map(str.strip, cells))), _SAMPLE_ROWS))
+    return list(islice((cells for _, cells, _ in records if any(map(str.strip, cells))), _SAMPLE_ROWS))
 
 
 def _fit(rows: list[list[str]]) -> _Fit | None:

@@ -13,10 +13,14 @@ Row = Sequence[str]
 _TARGET_NAMES = {"label", "target", "class"}
 # What a data row may hold in place of a number. Above numbers, any other word is a name.
 _NO_NUMBER = re.compile(
-    r"\W*|[-+]?(na|n/a|n\.a\.|<na>|nan|null|none|nil|missing|unknown|inf|infinity|\\n)|#[a-z/0]+[!?]|#n/a", re.I
+    r"[-–—?.*_]*|[-+]?(na|n/a|n\.a\.|<na>|nan|null|none|nil|missing|unknown|inf|infinity|\\n)|#[a-z/0]+[!?]|#n/a", re.I
 )
 _SAMPLE_COLUMNS = 100
 _SAMPLE_CELLS = 4_000
+
+
+def is_missing_mark(cell: str) -> bool:
+    return _NO_NUMBER.fullmatch(cell.strip()) is not None
 
 
 def names_known_columns(row: Row, options: ReadOptions) -> bool:
@@ -35,7 +39,9 @@ class Comparison:
     def __init__(self, row: Row, below: Sequence[Row]) -> None:
         width = len(row)
         sampled = [i for i in range(width) if min(i, width - 1 - i) < _SAMPLE_COLUMNS // 2]
-        rows = [other for other in below[: _SAMPLE_CELLS // len(sampled)] if other != row]
+        rows = below[: _SAMPLE_CELLS // len(sampled)]
+        if width > 1 and 4 * rows.count(row) <= len(rows):  # Joined files repeat their header.
+            rows = [other for other in rows if other != row]
         self.words: list[str] = []
         """Words above numbers."""
         self.numbers: list[tuple[str, list[str]]] = []
@@ -54,7 +60,7 @@ class Comparison:
         if is_numeral(cell):
             self.numbers.append((cell, column))
             return
-        if _NO_NUMBER.fullmatch(cell):
+        if is_missing_mark(cell):
             return
         values = [value for value in column if not _NO_NUMBER.fullmatch(value)]
         if cell in values:
@@ -84,6 +90,13 @@ class Comparison:
         if self.repeated or self.unlike or self.sentences:
             return len(self.unlike) > len(self.repeated) + len(self.sentences)
         return None if self.others else False
+
+    def is_units(self) -> bool:
+        """Whether the row, which follows a header, gives the units of the number columns."""
+        if self.numbers or self.repeated or self.sentences or not self.words:
+            return False
+        in_brackets = all(word[0] in "([（" for word in self.words)
+        return in_brackets or len(set(self.words)) > 1 or not (self.unlike or self.others)
 
     def _numbers_are_names(self) -> bool:
         """Numbers such as 0, 1, 2 or years: they rise along the row, as the rows below do not, and stand out."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.delimiters import ONE_COLUMN
 from rosenblatt.files.limits import MAX_LINE_BYTES
-from rosenblatt.files.text import Block, count_line_breaks
+from rosenblatt.files.text import Block, count_line_breaks, line_ends
 
 _ADVICE = 'Close it, write a quote within a cell as "", or say --no-quoting if quotes are plain characters here.'
 _LINE = re.compile(rb"[^\r\n]+")
@@ -28,9 +28,8 @@ class _UnclosedQuote(Exception):
         self.lines_before = count_line_breaks(before)
 
 
-def _positions(data: bytes, marks: bytes) -> NDArray[np.intp]:
-    array = np.frombuffer(data, np.uint8)
-    return np.flatnonzero(np.logical_or.reduce([array == mark for mark in marks]))
+def _quote_positions(data: bytes) -> NDArray[np.intp]:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == ord('"'))
 
 
 class RowCutter:
@@ -46,9 +45,8 @@ class RowCutter:
         self._notes = notes
         self._may_be_plain = quoting is None and delimiter in ("\t", ONE_COLUMN)
         self._delimiter = delimiter.encode()
-        self._may_touch_quote = np.zeros(256, bool)
-        self._may_touch_quote[list(self._delimiter + b'"\r\n')] = True
-        parts = {b"ends": re.escape(self._delimiter) + rb"\r\n", b"pad": b" \t".replace(self._delimiter, b"")}
+        self._padding = b" \t".replace(self._delimiter, b"")
+        parts = {b"ends": re.escape(self._delimiter) + rb"\r\n", b"pad": self._padding}
         self._cell = re.compile(
             rb"""[%(pad)b]*+ (?P<quoted> "[^"]*+ (?:""[^"]*+)*+ (?:"|\Z) ) [%(pad)b]*+ (?=[%(ends)b]|\Z)
                | (?P<plain> [%(pad)b]*+ (?: "[^"%(ends)b]*+" | [^"] ) [^%(ends)b]*+ )"""
@@ -75,11 +73,11 @@ class RowCutter:
     def _whole_rows(self, block: Block) -> Block:
         """The block's complete rows, in strict form unless their quotes turn out to be plain."""
         data, mostly_stray = block.data, False
-        quotes = _positions(data, b'"')
+        quotes = _quote_positions(data)
         try:
             if not self._is_strict(data, quotes):
                 data, mostly_stray = self._make_strict(data)
-                quotes = _positions(data, b'"')
+                quotes = _quote_positions(data)
             if len(quotes) % 2 and block.is_last:
                 openers = quotes[::2][np.append(True, quotes[2::2] - quotes[1::2] > 1)]
                 raise _UnclosedQuote(data[: openers[-1]])
@@ -92,7 +90,7 @@ class RowCutter:
                 f"{self._name}, line {line}: a quote opens a cell and is not closed at the cell's end. {_ADVICE}"
             ) from None
 
-        breaks = _positions(data, b"\r\n")
+        breaks = np.flatnonzero(line_ends(data))
         within_cell = np.searchsorted(quotes, breaks) % 2 == 1
         row_ends = breaks[~within_cell]
         end = int(row_ends[-1]) + 1 if len(row_ends) else 0
@@ -103,7 +101,7 @@ class RowCutter:
             self.quoting = False
             return block
         if hides_rows:
-            line = block.first_line + count_line_breaks(data[: inner_breaks[0]])
+            line = block.first_line + count_line_breaks(data[: inner_breaks[0] + 1]) - 1
             self._notes.append(
                 f"{self._name}, line {line}: a quoted cell runs on over lines that look like rows of their own. "
                 "If they are, say --no-quoting."
@@ -113,14 +111,23 @@ class RowCutter:
     def _is_strict(self, data: bytes, quotes: NDArray[np.intp]) -> bool:
         array = np.frombuffer(data, np.uint8)
         # Before a quote at position 0 this looks at the last byte, a line break, which is as it should be.
-        outer_neighbours = np.concatenate([array[quotes[::2] - 1], array[quotes[1::2] + 1]])
-        return bool(self._may_touch_quote[outer_neighbours].all())
+        outer_neighbours = array.take(quotes[::2] - 1).tobytes() + array[1:].take(quotes[1::2]).tobytes()
+        return not outer_neighbours.translate(None, delete=self._delimiter + b'"\r\n')
 
     def _make_strict(self, data: bytes) -> tuple[bytes, bool]:
         """Drop spaces around quoted cells, and quote the cells that hold a stray quote, such as 5" disk.
 
         Also tell whether those are the majority.
         """
+        # If spaces are all that is amiss, as in `a, "b"`, there is no need to visit the cells one by one.
+        parts = data.split(b'"')
+        doubled_quotes = parts[2::2].count(b"")
+        parts[0] = parts[0].rstrip(self._padding)
+        parts[2::2] = [between.strip(self._padding) for between in parts[2::2]]
+        trimmed = b'"'.join(parts)
+        if parts[2::2].count(b"") == doubled_quotes and self._is_strict(trimmed, _quote_positions(trimmed)):
+            return trimmed, False
+
         pieces = []
         done = stray_lead = 0
         while (quote := data.find(b'"', done)) >= 0:
@@ -134,7 +141,7 @@ class RowCutter:
 
     def _looks_like_rows(self, data: bytes, inner_break: int) -> bool:
         """Whether all lines, from the one that ends at `inner_break`, have equally many delimiters."""
-        start = max(data.rfind(mark, 0, inner_break) for mark in (b"\n", b"\r")) + 1
+        start = max(data.rfind(b"\n", 0, inner_break), data.rfind(b"\r", 0, max(inner_break - 1, 0))) + 1
         counts = (line[0].count(self._delimiter) for line in _LINE.finditer(data, start))
         first = next(counts)
         return first > 0 and all(count == first for count in counts)

@@ -17,6 +17,7 @@ _NUMERAL = re.compile(r"[-+−(]?[$€£¥]?[.,]?\d(?:[\d.,:/\sT+-]*\d)?\.?(?:[e
 class Record(NamedTuple):
     line: int
     cells: list[str]
+    n_lines: int = 1
 
     @property
     def filled(self) -> list[str]:
@@ -39,5 +40,6 @@ def split_records(
     )
     line = first_line
     for cells in reader:
-        yield Record(line, cells)
-        line = first_line + reader.line_num
+        next_line = first_line + reader.line_num
+        yield Record(line, cells, next_line - line)
+        line = next_line

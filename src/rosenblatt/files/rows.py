@@ -26,6 +26,8 @@ class Rows(NamedTuple):
     columns: list[pa.Array]
     line_of: Callable[[int], int]
     is_last: bool
+    empty_rows: int = 0
+    """How many were left out already."""
 
 
 def _string_array(cells: Sequence[str]) -> pa.Array:
@@ -65,16 +67,20 @@ class BatchMaker:
         """Turn rows of any width into columns. A row may be empty, or differ only in its empty margins."""
         start, stop = self._layout.columns.start, self._layout.columns.stop
         rows, lines = [], []
+        empty_rows = 0
         for record in records:
-            line, cells = record
-            if len(cells) < stop and not record.filled:
+            line, cells, _ = record
+            if not any(map(str.strip, cells)):
+                if stop - start > 1:
+                    empty_rows += 1
+                    continue
                 cells = [""] * stop
             elif len(cells) < stop or any(map(str.strip, cells[:start] + cells[stop:])):
                 raise self._ragged(record)
             rows.append(cells[start:stop])
             lines.append(line)
         columns = list(zip(*rows, strict=True)) or [()] * (stop - start)
-        return Rows([_string_array(cells) for cells in columns], np.array(lines, np.int64).item, is_last)
+        return Rows(list(map(_string_array, columns)), np.array(lines, np.int64).item, is_last, empty_rows)
 
     def _ragged(self, record: Record) -> InputError:
         layout = self._layout
@@ -92,6 +98,7 @@ class BatchMaker:
     def batches(self, parts: Iterable[Rows]) -> Iterator[Batch]:
         skipped: Counter[str] = Counter()
         for rows in parts:
+            skipped["empty row"] += rows.empty_rows
             # In a table of one column an empty line is the only way to write a missing cell.
             if len(self.names) > 1:
                 rows = self._keep(rows, map(is_filled, rows.columns), skipped, "empty row")
@@ -102,7 +109,7 @@ class BatchMaker:
                 rows = self._without_totals(rows)
             if len(rows.columns[0]):
                 yield self._batch(rows)
-        for what, count in skipped.items():
+        for what, count in (+skipped).items():
             self._notes.append(f"{self._layout.name}: skipped {counted(count, what)}.")
 
     @staticmethod

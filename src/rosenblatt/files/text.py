@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.content import Content
@@ -13,7 +14,7 @@ from rosenblatt.files.limits import MAX_LINE_BYTES
 from rosenblatt.files.options import ReadOptions
 
 HEAD_BYTES = 1 << 20
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 _HEAD_LINES = 20
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
 _ENCODING_SAMPLE_BYTES = 1 << 14
@@ -33,20 +34,23 @@ class Block(NamedTuple):
         skipped = min(line - self.first_line, self.n_lines)
         if skipped <= 0:
             return self
-        start = 0
-        for _, line_break in zip(range(skipped), re.finditer(rb"\r\n?|\n", self.data), strict=False):
-            start = line_break.end()
+        start = np.flatnonzero(line_ends(self.data))[skipped - 1] + 1
         return Block(self.data[start:], self.first_line + skipped, self.n_lines - skipped, self.is_last)
 
 
-def count_line_breaks(data: bytes) -> int:
+def line_ends(data: bytes) -> NDArray[np.bool_]:
+    """Which bytes are the last of a line."""
     array = np.frombuffer(data, np.uint8)
-    feeds = array == ord("\n")
-    count = np.count_nonzero(feeds)
+    ends = array == ord("\n")
     if b"\r" in data:
-        returns = array == ord("\r")
-        count += np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1]
-    return int(count)
+        lone_returns = array == ord("\r")
+        np.greater(lone_returns[:-1], ends[1:], out=lone_returns[:-1])
+        ends |= lone_returns
+    return ends
+
+
+def count_line_breaks(data: bytes) -> int:
+    return int(np.count_nonzero(line_ends(data)))
 
 
 def _encoding_sample(data: bytes, is_whole: bool) -> bytes:
@@ -58,16 +62,15 @@ def _encoding_sample(data: bytes, is_whole: bool) -> bytes:
         return data
     # In all four encodings, a byte below "0" at an odd position is the last of its character.
     ends = 2 * np.flatnonzero(np.frombuffer(data, np.uint8)[1::2] < ord("0")) + 2
-    return data[: ends[min(np.searchsorted(ends, _ENCODING_SAMPLE_BYTES), len(ends) - 1)]] if len(ends) else data
+    enough = int(np.searchsorted(ends, _ENCODING_SAMPLE_BYTES))
+    return data[: ends[min(enough, len(ends) - 1)]] if len(ends) else data
 
 
-def _detect_encoding(data: bytes, is_whole: bool) -> str | None:
+def _detect_encoding(sample: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Tables look like noise beside prose, so no threshold rules an encoding out: they are only ranked.
-    matches = from_bytes(
-        _encoding_sample(data, is_whole), cp_isolation=list(_ENCODINGS), threshold=np.inf, preemptive_behaviour=False
-    )
+    matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=np.inf, preemptive_behaviour=False)
     ranked = [match.encoding for match in matches]
     return min(ranked, key=lambda encoding: encoding != "utf_8", default=None)
 
@@ -82,6 +85,7 @@ class Text:
         self._unfinished_line = b""
         self._next_line = 1
         self._at_start = True
+        self.notes: list[str] = []
         self.block_bytes = BLOCK_BYTES
         self.head = self._read_head(first_line=1 + (options.skip_rows or 0))
         sample = self.head.data[:4096]
@@ -159,11 +163,20 @@ class Text:
         return data
 
     def _make_decoder(self, data: bytes) -> codecs.IncrementalDecoder:
-        self._encoding = self._encoding or _detect_encoding(data, self._content.at_end)
+        if self._encoding is not None:
+            return codecs.getincrementaldecoder(self._encoding)()
+        sample = _encoding_sample(data, self._content.at_end)
+        self._encoding = _detect_encoding(sample)
         if self._encoding is None:
             ascii_start = re.split(rb"[\x80-\xff]", data, maxsplit=1)[0]
             known = ", ".join(_ENCODINGS.values())
             raise self._error(ascii_start, f"this is not text in any of {known}. {_NAME_THE_ENCODING}")
+        # Either of these can pass for the other in a few short words, so show the user one.
+        word = re.search(r"\w{0,9}[^\0-\x7f]\w{0,9}", sample.decode(self._encoding, "replace"))
+        if word and self._encoding in ("gb18030", "cp1252"):
+            self.notes.append(
+                f"{self._content.name}: read as {self.encoding}. If {word[0]!r} looks wrong, say --encoding."
+            )
         return codecs.getincrementaldecoder(self._encoding)()
 
     def _error(self, before: bytes, cause: str) -> InputError:

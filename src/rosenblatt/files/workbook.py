@@ -142,7 +142,8 @@ class WorkbookReader(Reader):
             ]
         # A cover sheet or notes often come first, so a sheet of one column is taken only if none has more.
         chosen = None
-        for sheet in map(workbook.get_sheet_by_name, candidates):
+        for name in candidates:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height > 1 and sheet.width > 1:
                 chosen = sheet
                 break

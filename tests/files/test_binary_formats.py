@@ -1,0 +1,79 @@
+import datetime
+import gzip
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from rosenblatt.files.batches import InputError
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Cover"
+    book.active["A1"] = "About this survey"
+    sheet = book.create_sheet("Data")
+    cells = {
+        2: ["Survey"],
+        4: ["size", "day", "ok", "kind"],
+        5: [3, datetime.datetime(2024, 5, 6), True, "a\nb"],
+        7: [0.1, datetime.datetime(2024, 5, 6, 7, 8), False, None],
+        8: ["n/a", None, True, "c"],
+    }
+    for row, values in cells.items():
+        for column, value in enumerate(values, 2):
+            sheet.cell(row, column, value)
+    book.save(tmp_path / "book")
+    return tmp_path / "book"
+
+
+def test_a_sheet_reads_as_its_csv(read, workbook):
+    table = read(workbook)
+    assert table.names == ["size", "day", "ok", "kind"]
+    assert table.rows == [
+        ["3", "2024-05-06", "TRUE", "a\nb"],
+        ["0.1", "2024-05-06 07:08:00", "FALSE", ""],
+        ["n/a", "", "TRUE", "c"],
+    ]
+    assert table.places == ["row 5", "row 7", "row 8"]
+    assert "read the sheet 'Data', not 'Cover'" in table.notes
+    assert read(workbook, skip_rows=3).rows == table.rows
+
+
+def test_a_sheet_can_be_chosen(read, workbook):
+    assert read(workbook, sheet="cover").names == read(workbook, sheet="1").names == ["About this survey"]
+    with pytest.raises(InputError, match="no sheet 'x', only 'Cover', 'Data'"):
+        read(workbook, sheet="x")
+
+
+def test_a_stray_far_cell_is_refused(read, workbook):
+    book = openpyxl.load_workbook(workbook.rename(workbook.with_suffix(".xlsx")))
+    book["Data"]["XFD1048576"] = 1
+    book.save(workbook)
+    with pytest.raises(InputError, match="a sheet spans more than the limit"):
+        read(workbook)
+
+
+def test_parquet_keeps_its_types_and_counts_rows(read, tmp_path):
+    pq.write_table(pa.table({" x ": [1.5, None, 3.0], "y": ["a", "b", None]}), tmp_path / "p", row_group_size=2)
+    table = read(tmp_path / "p")
+    assert (table.names, table.rows) == (["x", "y"], [[1.5, "a"], [None, "b"], [3.0, None]])
+    assert table.places == ["row 1", "row 2", "row 3"]
+    assert table.source.bytes_read == table.source.total_bytes
+
+
+def test_an_unnamed_pandas_index_is_no_column(read, tmp_path):
+    pd.DataFrame({"x": [1, 2, 3]}, index=[7, 3, 4]).to_parquet(tmp_path / "p")
+    assert read(tmp_path / "p").rows == [[1], [2], [3]]
+
+
+def test_piped_compressed_and_cut(read, workbook, tmp_path, pipe_in):
+    pq.write_table(pa.table({"x": [1, 2]}), tmp_path / "p")
+    for path in [workbook, tmp_path / "p"]:
+        pipe_in(gzip.compress(path.read_bytes()))
+        assert read(["-"]).rows == read(path).rows
+        with pytest.raises(InputError, match="cut short"):
+            read(path.read_bytes()[:-30])
