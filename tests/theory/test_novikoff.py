@@ -76,3 +76,9 @@ def test_there_is_no_bound_without_a_proof_of_separability():
         mistake_bound([[0], [1], [2]], [0, 1, 0])
     with pytest.raises(ValueError, match="time limit"):
         mistake_bound(X, Y, time_limit=0)
+
+
+def test_a_point_whose_length_underflows_beside_another():
+    bound = mistake_bound([[1e-200], [1e200]], [0, 1])
+    assert 0 < bound.margin <= 1
+    assert bound.bound == np.inf

@@ -26,7 +26,7 @@ def test_a_score_that_only_rounding_makes_positive_is_refused():
 
 @pytest.mark.parametrize(("height", "meet"), [(0.25, True), (-1e-17, False), (-0.25, False)])
 def test_a_point_just_outside_a_triangle_is_refused(height, meet):
-    points = ScaledPoints(as_problem([[0, 0], [1, 0], [0.5, 1], [0.5, height]], [0, 0, 0, 1]))
+    points = ScaledPoints(as_problem([[0, 0], [1, 0], [0.5, 1], [0.5, height]], [0, 0, 0, 1]), FOREVER)
     weights = np.array([(1 - abs(height)) / 2, (1 - abs(height)) / 2, abs(height), 1])
     assert hulls_surely_meet(points, [0, 1, 2, 3], weights) is meet
 

@@ -92,7 +92,7 @@ class FloatSupport:
         coordinates = self._solve(along)
         if np.linalg.norm(across) > 4 * EPSILON * (np.linalg.norm(self._r, axis=0) @ np.abs(coordinates)):
             return None
-        coordinates[np.abs(coordinates) < 64 * EPSILON * np.abs(coordinates).max()] = 0
+        coordinates[np.abs(coordinates) < 64 * EPSILON * np.abs(coordinates).max(initial=0)] = 0
         return coordinates
 
     def short_row(self, multipliers: np.ndarray) -> int | None:

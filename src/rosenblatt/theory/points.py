@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.theory.deadline import Deadline
 from rosenblatt.theory.problem import Problem, dense
 
 # Sparse data with fewer cells than this is made dense, so that it can be centred.
@@ -36,29 +37,42 @@ class ScaledPoints:
     value unrounded.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.n_features = problem.X.shape[1]
-        self.columns = used_columns(problem.X)
-        self.signs = problem.signs
-        X = problem.X if len(self.columns) == self.n_features else problem.X[:, self.columns]
-        self.X = X = dense(X) if X.shape[0] * X.shape[1] <= _SMALL_CELLS else X
-        if sparse.issparse(X):
-            self.centre = np.zeros(X.shape[1])
-            self.exponents = np.frexp(abs(X).max(axis=0).toarray().ravel())[1]
-            scaled = X.copy()
-            scaled.data = np.ldexp(X.data, -self.exponents[X.indices])
-        else:
-            # A value from the column, unlike its mean, adds no digits to the exact arithmetic.
-            sample = X[:: len(X) // _CENTRE_SAMPLE + 1]
-            self.centre = np.sort(sample, axis=0)[len(sample) // 2]
-            # Scaling before the subtraction keeps it from overflowing.
-            size = _exponents(X)
-            scaled = np.ldexp(X, -size)
-            scaled -= np.ldexp(self.centre, -size)
-            spread = _exponents(scaled)
-            np.ldexp(scaled, -spread, out=scaled)
-            self.exponents = size + spread
-        self.matrix = signed_points(scaled, self.signs)
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        self.X, self.signs = problem.X, problem.signs
+        self.n_features = self.X.shape[1]
+        self.columns = np.arange(self.n_features)
+        if sparse.issparse(self.X):
+            self.columns = used_columns(self.X)
+            self.X = self.X[:, self.columns]
+            if self.X.shape[0] * self.X.shape[1] <= _SMALL_CELLS:
+                self.X = dense(self.X)
+        self.matrix = self._scale_sparse() if sparse.issparse(self.X) else self._scale_dense(deadline)
+
+    def _scale_sparse(self) -> Any:
+        self.centre = np.zeros(self.X.shape[1])
+        self.exponents = np.frexp(abs(self.X).max(axis=0).toarray().ravel())[1]
+        scaled = self.X.copy()
+        scaled.data = np.ldexp(scaled.data, -self.exponents[scaled.indices])
+        return signed_points(scaled, self.signs)
+
+    def _scale_dense(self, deadline: Deadline) -> np.ndarray:
+        X = self.X
+        # A value from the column, unlike its mean, adds no digits to the exact arithmetic.
+        sample = X[:: len(X) // _CENTRE_SAMPLE + 1]
+        self.centre = np.sort(sample, axis=0)[len(sample) // 2]
+        # Scaling before the subtraction keeps it from overflowing.
+        extremes = np.array([X.min(axis=0), X.max(axis=0)])
+        size = _exponents(extremes)
+        centre = np.ldexp(self.centre, -size)
+        spread = _exponents(np.ldexp(extremes, -size) - centre)
+        self.exponents = size + spread
+        matrix = np.empty((len(X), X.shape[1] + 1))
+        step = _SMALL_CELLS // matrix.shape[1] + 1
+        for start in range(0, len(X), step):
+            deadline.check()
+            part = slice(start, start + step)
+            matrix[part] = signed_points(np.ldexp(np.ldexp(X[part], -size) - centre, -spread), self.signs[part])
+        return matrix
 
     def exact(self, row: int) -> tuple[dict[int, int], int]:
         """Return a point as integer numerators by column, and their common denominator."""
@@ -85,4 +99,4 @@ class ScaledPoints:
 
 
 def _exponents(values: np.ndarray) -> np.ndarray:
-    return np.frexp(np.maximum(values.max(axis=0), -values.min(axis=0)))[1]
+    return np.frexp(np.abs(values).max(axis=0))[1]

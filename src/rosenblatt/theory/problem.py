@@ -72,7 +72,7 @@ def number_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _was_rounded(X: Any) -> bool:
     given = np.asarray(X.tocsr().data if hasattr(X, "tocsr") else X)
-    if given.dtype.kind in "iu":
+    if given.dtype.kind in "iu" and given.dtype.itemsize == 8:
         given = given[(given > _LARGEST_EXACT_INTEGER) | (given < -_LARGEST_EXACT_INTEGER)].astype(object)
     elif given.dtype.kind != "O" and given.dtype.itemsize <= 8:
         return False

@@ -15,6 +15,8 @@ from rosenblatt.theory.problem import Problem, as_problem, dense
 from rosenblatt.theory.verdict import Separability
 from rosenblatt.theory.verify import hulls_surely_meet, lowest_score
 
+# So few rows are quick to weigh exactly, which gives a student 0.5 and not 0.5000000000000001.
+_FEW_ROWS = 6
 _ROUNDINGS = 64
 _TWIN_CANDIDATES = 16
 
@@ -77,7 +79,7 @@ def _prove(problem: Problem, deadline: Deadline) -> Plane | Meeting:
     if problem.rounded:
         raise Undecided("X holds numbers that a 64-bit float cannot hold exactly; convert it to float to accept that")
     deadline.check()
-    points = ScaledPoints(problem)
+    points = ScaledPoints(problem, deadline)
     if twins := _opposite_twins(points):
         return twins
 
@@ -88,7 +90,7 @@ def _prove(problem: Problem, deadline: Deadline) -> Plane | Meeting:
 
     guess = search_in_floats(points.matrix, scores, deadline, enough=0.5)
     if guess.meeting:
-        if hulls_surely_meet(points, *guess.meeting):
+        if len(guess.meeting.rows) > _FEW_ROWS and hulls_surely_meet(points, *guess.meeting):
             return guess.meeting
     elif plane := _verified_plane(problem, points, guess.normal, deadline):
         return plane

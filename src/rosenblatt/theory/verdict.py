@@ -27,7 +27,7 @@ class Separability:
     rows : ndarray or None
     weights : ndarray or None
         If not separable, zero-based rows and their weights, which sum to 1 within each class. The two
-        classes' weighted means are the same point. The weights are the exact ones, rounded to floats.
+        classes' weighted means are the same point. Exact weights are proved to exist; these are floats near them.
     row_signs : ndarray or None
         The class of each of `rows`, as -1 or +1.
     point : ndarray or None
