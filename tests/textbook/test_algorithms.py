@@ -217,3 +217,15 @@ def test_importing_traces_loads_no_heavy_library():
     code = "import sys, rosenblatt.textbook; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"sklearn", "pandas", "matplotlib", "scipy.optimize", "scipy.sparse"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e7, 1e90])
+def test_skipping_rows_that_are_surely_right_changes_no_update_even_at_near_ties(scale, monkeypatch):
+    X, y = load_iris(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(150)
+    monkeypatch.setattr(orders, "rows_per_call", lambda work: 10_000)
+    for data in ((X[:100, :2] * scale, y[:100]), (X[rows] * scale, y[rows] == 2)):
+        monkeypatch.setattr(orders, "_MOST_GRAM_ROWS", 150)
+        skipping = textbook.primal(*data, max_updates=20_000)
+        monkeypatch.setattr(orders, "_MOST_GRAM_ROWS", 0)
+        assert np.array_equal(skipping.rows, textbook.primal(*data, max_updates=20_000).rows)

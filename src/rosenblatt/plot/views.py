@@ -46,11 +46,11 @@ def choose_view(classifier: Classifier | None, X: Any, numbers: np.ndarray, name
     if not binary:  # A class that the model does not know can never win.
         lead[numbers >= scores.shape[1]] = min(lead.min(), -np.abs(lead).max() / 10)
     across = X @ _completed(X, np.empty((0, width)))[0]
-    labels = "the model's score" if binary else "score of a point's own class, less its best rival's"
+    meaning = "the model's score" if binary else "score of a point's own class, less its best rival's"
     at_zero = LinearModel(np.array([[0.0, 0.0], [1.0, 0.0]]), np.zeros(2))
     return View(
         np.column_stack([lead, across]),
-        (labels, f"first principal component of {width:,} features"),
+        (meaning, f"first principal component of {width:,} features"),
         at_zero,
         by_class=binary,
     )

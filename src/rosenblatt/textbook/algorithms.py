@@ -9,7 +9,6 @@ from rosenblatt.textbook.orders import as_order, record_updates
 from rosenblatt.textbook.steps import Steps
 from rosenblatt.textbook.trace import DualTrace, PocketTrace, Trace, column_names
 from rosenblatt.theory.problem import as_problem
-from rosenblatt.training.rows import as_rows, check_values
 from rosenblatt.training.settings import LARGEST_STEP
 
 T = TypeVar("T", bound=Trace)
@@ -73,7 +72,7 @@ def dual(
     to alpha_i and `lr` y_i to b. The parameters are those of `primal`.
 
     The sum is evaluated as w . x_i, with w = sum_j alpha_j y_j x_j. Rounding then cannot make the two forms
-    part ways at a near-tie, and the Gram matrix is built only if you ask for it.
+    part ways at a near-tie, and large data needs no Gram matrix.
 
     Returns
     -------
@@ -125,8 +124,6 @@ def _run(kind: type[T], X: Any, y: Any, lr: Any, order: Any, max_updates: Any, r
     order = as_order(order, len(problem.signs))
     # Steps are rebuilt from the data, so the caller must not be able to change it.
     problem = replace(problem, X=problem.X.copy())
-    rows = as_rows(problem.X)
-    check_values(rows)
-    log, converged = record_updates(rows, problem.signs, order, int(max_updates), random_state)
+    log, converged = record_updates(problem, order, int(max_updates), random_state)
     log.flags.writeable = False
     return kind(Steps(problem, log, float(lr)), converged, order, column_names(X))

@@ -3,10 +3,21 @@
 import numpy as np
 
 from rosenblatt.compiled.jit import helper, kernel
+from rosenblatt.compiled.learning import dense
 from rosenblatt.compiled.learning.epoch import epoch
 from rosenblatt.compiled.learning.layout import BIAS, Rows
 from rosenblatt.compiled.learning.operations import add_to, rows_ahead, score_block
 from rosenblatt.compiled.learning.simd import item, put
+
+
+@helper
+def _first_in_doubt(gram: np.ndarray, floors: np.ndarray, updated: int) -> int:
+    """Move the floors by one update, and return the first row that they do not show to be right."""
+    dense.add_to(gram, updated, floors, 0, 1.0)
+    for i in range(gram.shape[0]):
+        if item(floors, i) <= 0:
+            return i
+    return 0
 
 
 @kernel
@@ -28,11 +39,16 @@ def log_updates(
     rule: np.ndarray,
     tally: np.ndarray,
     log: np.ndarray,
+    gram: np.ndarray,
+    floors: np.ndarray,
 ) -> tuple[int, int, int]:
     """Go round `order`, back to its start after each update if `restart`, logging the rows behind updates.
 
     The call ends when the log is full, after `budget` visits, or when `clean`, a count of visits with no
     update, covers the whole order. Return the position (-1 after an overflow), `clean` and the rows logged.
+
+    A restart mostly rescores rows that are still right. Unless `gram` is empty, it holds what an update by row
+    i adds to each row's y (w.x + b), and `floors` are lower bounds on those; the restart then skips such rows.
     """
     logged = 0
     while logged < log.size and budget > 0 and clean < order.size:
@@ -47,11 +63,13 @@ def log_updates(
         logged += count
         clean = 0 if count else clean + reached - position
         position = 0 if reached == order.size or (restart and count) else reached
+        if restart and count and gram.size:
+            position = _first_in_doubt(gram, floors, item(room, 0))
     return position, clean, logged
 
 
 @helper
-def _redo(rows: Rows, signs: np.ndarray, i: int, weights: np.ndarray, units: np.ndarray) -> None:
+def _redo(rows: Rows, signs: np.ndarray, i: np.int64, weights: np.ndarray, units: np.ndarray) -> None:
     add_to(rows, i, weights, 0, item(signs, i))
     put(units, BIAS, item(units, BIAS) + item(signs, i))
 
