@@ -102,7 +102,8 @@ class _Run:
         log = self._log[: min(most, _LOG_CHUNK)]
         where: tuple = self._rows, self._labels, EQUAL_STEPS, order, restart, position, clean, budget
         learner: tuple = *self.learner.state.arrays, self.learner.rule, self._tally
-        position, clean, logged = log_updates(*where, *learner, log=log, gram=self._gram, floors=self._floors())
+        records: tuple = log, self._gram, self._floors()
+        position, clean, logged = log_updates(*where, *learner, *records)
         if position < 0:
             explain_overflow(self._rows)
         self.logs.append(log[:logged].copy())
