@@ -95,7 +95,7 @@ def test_ambiguity_is_named_and_can_be_settled(t):
 
 def test_a_guess_that_later_rows_disprove_is_an_error(t):
     table = {"when": ["01/02/2024", "02/02/2024"] * 6000 + ["13/02/2024"] * 2, "y": [0, 1] * 6001}
-    with pytest.raises(InputError, match=r"'01/02/2024'.*day first option"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*--day-first"):
         t.train(table, size=6000)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from rosenblatt.files.missing import is_missing_mark
 from rosenblatt.files.names import name_key
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.records import is_numeral
@@ -11,16 +12,8 @@ from rosenblatt.files.records import is_numeral
 Row = Sequence[str]
 
 _TARGET_NAMES = {"label", "target", "class"}
-# What a data row may hold in place of a number. Above numbers, any other word is a name.
-_NO_NUMBER = re.compile(
-    r"[-–—?.*_]*|[-+]?(na|n/a|n\.a\.|<na>|nan|null|none|nil|missing|unknown|inf|infinity|\\n)|#[a-z/0]+[!?]|#n/a", re.I
-)
 _SAMPLE_COLUMNS = 100
 _SAMPLE_CELLS = 4_000
-
-
-def is_missing_mark(cell: str) -> bool:
-    return _NO_NUMBER.fullmatch(cell.strip()) is not None
 
 
 def names_known_columns(row: Row, options: ReadOptions) -> bool:
@@ -62,7 +55,7 @@ class Comparison:
             return
         if is_missing_mark(cell):
             return
-        values = [value for value in column if not _NO_NUMBER.fullmatch(value)]
+        values = [value for value in column if not is_missing_mark(value)]
         if cell in values:
             self.repeated.append(cell)
         elif values and sum(map(is_numeral, values)) >= 0.8 * len(values):

@@ -1,6 +1,7 @@
 """Count the rows above a table: titles, comments, export details, names of column groups."""
 
-from rosenblatt.files.headers import is_missing_mark, names_known_columns
+from rosenblatt.files.headers import names_known_columns
+from rosenblatt.files.missing import is_missing_mark
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.records import is_numeral
 from rosenblatt.files.sample import Sample

@@ -63,7 +63,7 @@ def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:
     cells = Cells.of([array], trimmed=False)
     keys = cells.keys()[0] + (cells.ends - cells.starts)[0].astype(np.uint64)  # This keeps "1" and "1.0" apart.
     if array.null_count:
-        keys[_nulls(_as_text(array))] = 0
+        keys[_nulls(as_text(array))] = 0
     index = KeyIndex()
     choices = index.add(keys)
     examples = np.empty(len(index), np.int64)
@@ -71,7 +71,7 @@ def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:
     return [cells.text(0, row) if keys[row] else None for row in examples.tolist()], choices
 
 
-def _as_text(array: pa.Array) -> pa.Array:
+def as_text(array: pa.Array) -> pa.Array:
     if array.type == _STRING:
         return array
     if pa.types.is_dictionary(array.type):
@@ -89,7 +89,7 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, arrays: Sequence[pa.Array], *, trimmed: bool = True, suffix: bytes = b"") -> Cells:
         """The cells of columns of any type that can be written as text. A null is an empty cell."""
-        texts = list(map(_as_text, arrays))
+        texts = list(map(as_text, arrays))
         if len({text.type.id for text in texts}) > 1:
             texts = [text.cast(pa.large_string()) for text in texts]
         joined = pa.concat_arrays(texts)

@@ -11,9 +11,9 @@ from decimal import Decimal
 import numpy as np
 
 from rosenblatt.files.batches import InputError
+from rosenblatt.files.missing import MISSING
 from rosenblatt.files.wording import counted, listed
 from rosenblatt.tables.keys import KeyIndex
-from rosenblatt.tables.missing import MISSING
 from rosenblatt.tables.notes import Note
 
 MAX_CLASSES = 10_000
@@ -88,6 +88,7 @@ class LabelCounts:
         n_rows, n_labels = sum(counts.values()), len(counts)
         numbers = [number for label in counts if (number := _number(label)) is not None]
         mostly_distinct = n_labels > n_rows / 2
+        override = "" if n_labels > MAX_CLASSES else ". If these really are classes, give --force-classes"
         if len(numbers) == n_labels and not self.verbatim:
             if any(number != number.to_integral_value() for number in numbers):
                 continuous = n_labels > 20 or (n_labels > 4 and mostly_distinct)
@@ -100,13 +101,13 @@ class LabelCounts:
                 raise InputError(
                     f"{target} is continuous: it has {n_labels:,} different numbers in {n_rows:,} rows, such as "
                     f"{listed(list(counts)[:3])}. A perceptron predicts classes: choose another target, "
-                    "or group the values into ranges"
+                    f"or group the values into ranges{override}"
                 )
         if n_labels > MAX_CLASSES or (n_labels > 50 and n_labels > 0.9 * n_rows):
             limit = f", and the limit is {MAX_CLASSES:,} classes" if n_labels > MAX_CLASSES else ""
             raise InputError(
                 f"{target} has {n_labels:,} different values in {n_rows:,} rows{limit}. "
-                "It looks like an id or free text: choose another target"
+                f"It looks like an id or free text: choose another target{override}"
             )
 
     def _check_limit(self) -> None:

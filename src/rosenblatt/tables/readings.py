@@ -13,8 +13,8 @@ import numpy as np
 
 from rosenblatt.compiled.features.dates import read_dates
 from rosenblatt.compiled.features.numbers import read_numbers
+from rosenblatt.files.missing import spellings
 from rosenblatt.tables.cells import Cells, index_of
-from rosenblatt.tables.missing import spellings
 
 _BOOLEANS = (spellings("false"), spellings("true"))
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.files.batches import Batch, InputError
+from rosenblatt.files.missing import MISSING_NUMBER
 from rosenblatt.tables.cells import Cells, holds_dates, holds_numbers, index_of, typed_numbers
-from rosenblatt.tables.missing import MISSING_NUMBER
 from rosenblatt.tables.readings import Readings
 from rosenblatt.tables.schema import (
     FEATURE_ROLES,
@@ -96,6 +96,10 @@ class _Profile:
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts], -1) for f in fields(cls)))
 
 
+def is_named_like_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name) or _ROW_NAME.fullmatch(name.lower()))
+
+
 def _can_be_text(kind: pa.DataType) -> bool:
     types = pa.types
     text = types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind)
@@ -153,7 +157,7 @@ class _Evidence:
         return Role.CATEGORY
 
     def is_id(self, i: int, name: str, kind: Role) -> bool:
-        distinct, named = self.distinct[i], _ID_NAME.search(name) or _ROW_NAME.fullmatch(name.lower())
+        distinct, named = self.distinct[i], is_named_like_id(name)
         if kind == Role.DATE or (kind == Role.NUMBER and not self.integers[i]) or self.words[i] >= 6:
             return False
         if named and distinct > max(1, 0.9 * self.filled[i]):

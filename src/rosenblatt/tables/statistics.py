@@ -23,11 +23,11 @@ _REMARKS = {
     "unreadable cells": "Column {column!r} has {cells} without a {role}, taken as missing ({value!r} at {place}).",
     "ambiguous number": (
         "In column {column!r}, {value!r} ({place}) was read with a decimal point. "
-        "If the table has decimal commas, set the decimal comma option."
+        "If the table has decimal commas, give --decimal-comma (in Python, decimal_comma=True)."
     ),
     "ambiguous date": (
         "In column {column!r}, {value!r} ({place}) was read with the {order} first. "
-        "If that is wrong, set the day first option."
+        "If that is wrong, give --day-first or --month-first (in Python, day_first)."
     ),
 }
 

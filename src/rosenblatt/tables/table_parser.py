@@ -10,19 +10,24 @@ import pyarrow as pa
 
 from rosenblatt.compiled.features.tokens import CATEGORY, PRESENT_CATEGORY, WORDS
 from rosenblatt.files.batches import Batch, InputError
+from rosenblatt.files.missing import MISSING_NUMBER
 from rosenblatt.files.wording import listed
 from rosenblatt.tables import tokens
 from rosenblatt.tables.calendar import date_parts
 from rosenblatt.tables.cells import Cells, distinct_cells, holds_dates, holds_numbers, index_of, typed_numbers
 from rosenblatt.tables.keys import Names
-from rosenblatt.tables.missing import MISSING_NUMBER
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.readings import Readings
-from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions
+from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions, find_column
 from rosenblatt.tables.statistics import Remark, Statistics
 
 if TYPE_CHECKING:
     from rosenblatt.tables.parser import Purpose
+
+_SPELLING_FLAGS = {
+    Role.NUMBER: "--decimal-comma or --decimal-point (in Python, decimal_comma)",
+    Role.DATE: "--day-first or --month-first (in Python, day_first)",
+}
 
 
 class TableParser:
@@ -34,6 +39,9 @@ class TableParser:
         self._given = {Role.NUMBER: options.decimal_comma, Role.DATE: options.day_first}
         needed = FEATURE_ROLES if purpose == "predict" else (*FEATURE_ROLES, Role.TARGET)
         self._needed = sorted(set(self._schema.having(*needed)).difference(optional))
+        self._target = options.target
+        # An id is written beside its prediction as it was spelt, so the reader must not make a number of it.
+        self._as_written = np.isin(np.arange(len(self._schema.columns)), list(optional) if purpose == "predict" else [])
         self._european = np.array([column.european for column in self._schema.columns])
         self._guessed = np.array([column.guessed for column in self._schema.columns])
         self._layout: tuple[pa.Schema, bool] | None = None
@@ -61,9 +69,10 @@ class TableParser:
         if layout == self._layout:
             return
         names, types = layout[0].names, layout[0].types
-        positions = self._schema.match(names, batch.has_header, batch.origin)
+        positions = self._find_columns(names, batch)
         if absent := [self._schema.columns[i].name for i in self._needed if positions[i] is None]:
-            raise InputError(f"{batch.origin} lacks the column {listed(absent)}; it has {listed(list(names))}")
+            advice = ". If the target has another name here, give --target" if absent == [self._schema.target] else ""
+            raise InputError(f"{batch.origin} lacks the column {listed(absent)}; it has {listed(list(names))}{advice}")
         self._layout, self._positions = layout, positions
         self._names = np.array([None if at is None else names[at] for at in positions], object)
         kinds = [pa.null() if at is None else types[at] for at in positions]
@@ -71,6 +80,18 @@ class TableParser:
             Role.NUMBER: np.array([holds_numbers(kinds[i]) for i in self._columns[Role.NUMBER]], bool),
             Role.DATE: np.array([holds_dates(kinds[i]) for i in self._columns[Role.DATE]], bool),
         }
+
+    def _find_columns(self, names: list[str], batch: Batch) -> list[int | None]:
+        """A model's target may have another name or place in a later file, which `options.target` then gives."""
+        (target,) = self._columns[Role.TARGET]
+        positions = self._schema.match(names, batch.has_header, batch.origin)
+        if self._target is None or (self._purpose == "learn" and positions[target] is not None):
+            return positions
+        chosen = find_column(self._target, names)
+        others = self._schema.match(names[:chosen] + names[chosen + 1 :], batch.has_header, batch.origin)
+        positions = [None if at is None else at + (at >= chosen) for at in others]
+        positions[target] = chosen
+        return positions
 
     def _read(self, role: Role, batch: Batch, arrays: list[pa.Array]) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """The values of the number or date columns, and for each column with stray words, their rows."""
@@ -96,7 +117,8 @@ class TableParser:
             unreadable[unreadable] = index_of(MISSING_NUMBER).find(cells.where(unreadable).keys()) < 0
             strays = {written[j]: unreadable[j] for j in np.flatnonzero(unreadable.any(axis=1))}
             if role == Role.NUMBER:
-                self.plain_numbers = [name for name in self._names[columns[~self._european[columns]]] if name]
+                plain = columns[~(self._european | self._as_written)[columns]]
+                self.plain_numbers = [name for name in self._names[plain] if name]
         return values, strays
 
     def _spelling(
@@ -118,7 +140,7 @@ class TableParser:
                 raise InputError(
                     f"{guess.place}: {guess.value!r} in column {self._schema.columns[column].name!r} can be read "
                     f"two ways, and rows from {batch.place(0)} on show that it was read wrongly. "
-                    f"Set the {'decimal comma' if role == Role.NUMBER else 'day first'} option"
+                    f"Give {_SPELLING_FLAGS[role]}"
                 )
             self._european[column], self._guessed[column] = european, False
         self._remark(kind, columns, readings.ambiguous() & self._guessed[columns, None], batch, arrays)

@@ -8,9 +8,9 @@ import numpy as np
 
 from rosenblatt.compiled.features import tokens as kernels
 from rosenblatt.compiled.features.tokens import GAP, LETTER, SYMBOL, UNSPACED, WORDS
+from rosenblatt.files.missing import MISSING
 from rosenblatt.tables.cells import Cells, index_of
 from rosenblatt.tables.keys import Names
-from rosenblatt.tables.missing import MISSING
 
 SHAPES = bytes([kernels.SHAPE_SIGN]) * kernels.LONGEST_SHAPE
 

@@ -14,10 +14,9 @@ from rosenblatt.compiled.features.cells import (
     is_space,
 )
 from rosenblatt.compiled.jit import helper, kernel
+from rosenblatt.compiled.powers import FULL_MANTISSA, times_power_of_ten
 
 _OPEN, _CLOSE, _PERCENT, _DOLLAR, _APOSTROPHE, _E = b"()%$'e"
-_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(309)])
-_FULL = 10**17  # One more digit could overflow, and a float64 would not keep it.
 
 
 @helper
@@ -46,7 +45,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
     while at < end:
         point, after = decode(data, at, end)
         if is_digit(point):
-            if mantissa < _FULL:
+            if mantissa < FULL_MANTISSA:
                 mantissa = mantissa * 10 + point - ZERO
                 power -= fraction
             elif not fraction:
@@ -87,11 +86,8 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
         elif not _is_padding(point):
             return np.nan
 
-    if power < 0:
-        value = mantissa / _POWERS_OF_TEN[min(-power, 308)] / _POWERS_OF_TEN[min(max(-power - 308, 0), 308)]
-    else:
-        value = mantissa * _POWERS_OF_TEN[min(power, 308)]
-    if power > 308 or value == np.inf:
+    value = times_power_of_ten(float(mantissa), power)
+    if value == np.inf:
         return np.nan
     return -value if negative else value
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.compiled.jit import helper
+from rosenblatt.compiled.powers import FULL_MANTISSA, times_power_of_ten
 
 Text = NDArray[np.uint8]
 
@@ -15,9 +16,7 @@ ONE = np.uint64(1)
 _LF, _CR, _PLUS, _MINUS, _POINT, _E = b"\n\r+-.e"
 _LOWER_CASE = 0x20
 _TEN, _ZERO_DIGIT = np.uint64(10), np.uint64(ord("0"))
-_FULL_MANTISSA = np.uint64(10**17)  # One more digit still fits 63 bits; float64 cannot hold later ones.
-_MAX_POWER = 308
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(_MAX_POWER + 1)])
+_FULL_MANTISSA = np.uint64(FULL_MANTISSA)
 
 
 @helper
@@ -62,15 +61,6 @@ def read_whole(text: Text, at: np.uint64) -> tuple[np.uint64, int, np.uint64]:
 
 
 @helper
-def _times_power_of_ten(number: float, power: int) -> float:
-    if -_MAX_POWER <= power <= 0:
-        return float(number / _POWERS_OF_TEN[np.uint64(-power)])
-    first = _POWERS_OF_TEN[min(abs(power), _MAX_POWER)]
-    rest = _POWERS_OF_TEN[min(max(abs(power) - _MAX_POWER, 0), _MAX_POWER)]
-    return float(number * first * rest if power > 0 else number / first / rest)
-
-
-@helper
 def read_number(text: Text, at: np.uint64) -> tuple[float, np.uint64]:
     """Return the number, NaN if none begins here, and the position after it.
 
@@ -94,4 +84,4 @@ def read_number(text: Text, at: np.uint64) -> tuple[float, np.uint64]:
         if at == start:
             return np.nan, at
         power += exponent_sign * int(np.int64(exponent))
-    return _times_power_of_ten(float(sign * np.int64(mantissa)), power), at
+    return times_power_of_ten(float(sign * np.int64(mantissa)), power), at
