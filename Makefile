@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint clean
 
 demo: $(VENV)/.installed
-	$(BIN)/python examples/digits.py
+	$(BIN)/rosenblatt train examples/wine.csv -o wine.model
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n auto

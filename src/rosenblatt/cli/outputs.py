@@ -1,0 +1,71 @@
+"""Output files: refused before the work if they cannot be written, and replaced only by a whole result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rosenblatt.files.atomic import replacing
+
+if TYPE_CHECKING:
+    from rosenblatt.tables.model import TableModel
+
+_DATA_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".svm", ".svmlight", ".libsvm"}
+
+
+def output_option(metavar: str, help: str, required: bool = True) -> Callable[[Any], Any]:
+    path = click.Path(dir_okay=False, readable=False, path_type=Path)
+    return click.option("-o", "--output", type=path, metavar=metavar, required=required, help=help)
+
+
+class _Trial(Exception):
+    """Abandons a file that was opened only to see that it can be."""
+
+
+def check_output(path: Path, inputs: Iterable[str | Path], *, is_table: bool = False) -> None:
+    if str(path) == "-":
+        raise click.UsageError("This command needs a file to write to, and cannot use standard output.")
+    if path.exists() and not path.is_file():
+        return  # Opening a pipe and closing it would end its reader's input.
+    if path.exists():
+        for name in inputs:
+            with suppress(OSError):  # The reader reports an input that is not there.
+                if os.path.samestat(path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
+                    raise ValueError(f"{path} is also an input, which writing to it would destroy.")
+        # `-o *.csv` makes the first of the tables the output.
+        if not is_table and path.suffix.lower() in _DATA_SUFFIXES and path.stat().st_size:
+            raise ValueError(f"{path} looks like a data file, which writing to it would destroy.")
+    with suppress(_Trial), replacing(path):
+        raise _Trial
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not know its file's name."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+def write_output(path: Path, chunks: Iterable[bytes]) -> None:
+    with naming(path), replacing(path) as file:
+        file.writelines(chunks)
+
+
+def save_model(model: TableModel, path: Path) -> None:
+    """Save the result of a job, whose checkpoint then has no more use."""
+    from rosenblatt.tables.jobs import checkpoint_beside
+    from rosenblatt.tables.saving import save_table_model
+
+    try:
+        with naming(path):
+            save_table_model(model, path)
+    finally:
+        checkpoint_beside(path).unlink(missing_ok=True)

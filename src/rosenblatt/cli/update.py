@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rosenblatt.cli.models import model_argument
+from rosenblatt.cli.outputs import check_output, output_option, save_model
+from rosenblatt.cli.printing import json_option, say, say_json, tell_notes
+from rosenblatt.cli.progress import Bar
+from rosenblatt.cli.reading import Reading, file_options, files_argument, force_option
+from rosenblatt.cli.summary import facts_of, size_line
+from rosenblatt.cli.train import epochs_option
+from rosenblatt.files.wording import counted
+
+
+@click.command(short_help="Let a model go on learning from more rows.")
+@model_argument
+@files_argument
+@output_option("NEW_MODEL", "Save here, and leave MODEL as it is.", required=False)
+@click.option("--target", metavar="COLUMN", help="The column of labels, if the files lack the model's.")
+@force_option
+@epochs_option
+@json_option
+@file_options
+def update(
+    model_path: Path, files: tuple[str, ...], output: Path | None, epochs: int | None, as_json: bool, **options: Any
+) -> None:
+    """Let a model go on learning. The rows may bring new classes, categories and words.
+
+    \b
+    Example:
+      rosenblatt update penguins.model this-year.csv
+    """
+    from rosenblatt.tables.jobs import checkpoint_beside, update_source
+    from rosenblatt.tables.saving import load_table_model
+
+    old, output, reading = load_table_model(model_path), output or model_path, Reading(**options)
+    check_output(output, files)
+    source = reading.open(files, old.schema.names)
+    with Bar() as bar:
+        model = update_source(
+            old,
+            source,
+            reading.table_options(),
+            epochs=epochs,
+            checkpoint=checkpoint_beside(output),
+            on_progress=bar.show,
+        )
+    save_model(model, output)
+
+    notes, new_rows = tell_notes(source, model.notes), int(model.encoder.n_rows - old.encoder.n_rows)
+    if as_json:
+        say_json({**facts_of(model), "new_rows": new_rows, "model": str(output), "notes": notes})
+    else:
+        say(f"Added {counted(new_rows, 'row')}.", size_line(model), f"Saved {output}.")

@@ -1,0 +1,111 @@
+"""Predictions as CSV text, a column at a time.
+
+Arrays are made from buffers, since Arrow's conversion of any Python value imports pandas.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.files.names import column_names
+from rosenblatt.tables.cells import as_text
+from rosenblatt.tables.keys import offsets_of
+from rosenblatt.tables.scoring import Predictor, Scored
+
+_FORMULA = r"^[\s\pZ]*[-+=@]"
+# A signed number or word, such as -1, +1e-3, -ve or +/-, can neither calculate nor call anything.
+_HARMLESS = r"^ *([-+][\pL\pN_.,%]*([eE][-+]\d+)?[-+/]*|[=@]+) *$"
+_NEEDS_QUOTES = r'[",;\t\r\n]'
+_CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x{9f}]"
+
+
+def _texts(words: Sequence[str]) -> pa.Array:
+    encoded = [word.encode(errors="replace") for word in words]
+    offsets = offsets_of(np.array([len(word) for word in encoded], np.int64))
+    return pa.Array.from_buffers(
+        pa.large_string(), len(words), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))]
+    )
+
+
+def _numbers(values: np.ndarray) -> pa.Array:
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, values.size, [None, pa.py_buffer(np.ascontiguousarray(values))])
+
+
+_NOTHING, _COMMA, _QUOTE, _APOSTROPHE, _LINE_BREAK = _texts(["", ",", '"', "'", "\n"])
+
+
+def _bytes(cells: pa.Array) -> bytes:
+    _, offsets, data = cells.buffers()
+    start, stop = np.frombuffer(offsets, np.int64, cells.offset + len(cells) + 1)[[cells.offset, -1]]
+    return bytes(data[start:stop]) if data else b""
+
+
+def _holds_any(cells: pa.Array, characters: bytes) -> bool:
+    """A test that is many times faster than a pattern, and spares most columns one."""
+    return any(map(_bytes(cells).__contains__, characters))
+
+
+def _lines(columns: Sequence[pa.Array]) -> bytes:
+    rows = pc.binary_join_element_wise(*columns, _COMMA) if len(columns) > 1 else columns[0]
+    return _bytes(pc.binary_join_element_wise(rows, _NOTHING, _LINE_BREAK))
+
+
+class PredictionWriter:
+    """Writes id columns, `prediction`, and on request a probability for each class.
+
+    With `guard_formulas`, a cell that a spreadsheet would run gets an apostrophe in front, and `guarded` has an
+    example of one. With `for_terminal`, control characters are replaced.
+    """
+
+    def __init__(self, model: Predictor, *, probabilities: bool, guard_formulas: bool, for_terminal: bool) -> None:
+        self._model, self._probabilities = model, probabilities
+        self._guard_formulas, self._for_terminal = guard_formulas, for_terminal
+        self.guarded: str | None = None
+
+    def chunks(self, parts: Iterable[Scored]) -> Iterator[bytes]:
+        """The header and all rows, in UTF-8."""
+        names = self._model.classes.names
+        # An empty label is quoted, lest its row be taken for an empty line.
+        labels = pc.replace_substring_regex(self._cells(_texts(names)), "^$", '""')
+        own = ["prediction", *(f"probability_{name}" for name in names if self._probabilities)]
+        started = False
+        for part in parts:
+            ids = self._model.id_columns(part.batch)
+            if not started:
+                started = True
+                yield self._header([*column_names([*own, *ids])[len(own) :], *own])
+            columns = [self._cells(column[part.rows]) for column in ids.values()]
+            columns.append(labels.take(_numbers(self._model.predict(part.scores))))
+            if self._probabilities:
+                cells = as_text(_numbers(self._model.probabilities(part.scores).T.astype(np.float32)))
+                n_rows = len(part.scores)
+                columns += [cells.slice(start, n_rows) for start in range(0, len(cells), n_rows)]
+            yield _lines(columns)
+        if not started:
+            yield self._header(own)
+
+    def _header(self, names: list[str]) -> bytes:
+        cells = self._cells(_texts(names))
+        return _lines([cells.slice(i, 1) for i in range(len(names))])
+
+    def _cells(self, column: pa.Array) -> pa.Array:
+        cells = pc.coalesce(as_text(column).cast(pa.large_string()), _NOTHING)
+        if self._guard_formulas and _holds_any(cells, b"-+=@"):
+            risky = pc.match_substring_regex(cells, _FORMULA)
+            if risky.true_count:
+                risky = pc.and_not(risky, pc.match_substring_regex(cells, _HARMLESS))
+            if risky.true_count:
+                self.guarded = self.guarded or cells.filter(risky)[0].as_py()
+                cells = pc.if_else(risky, pc.binary_join_element_wise(_APOSTROPHE, cells, _NOTHING), cells)
+        if self._for_terminal:
+            cells = pc.replace_substring_regex(cells, _CONTROLS, "\N{REPLACEMENT CHARACTER}")
+        # Some spreadsheets split at semicolons and tabs too, and would run a formula that follows one.
+        if _holds_any(cells, b'",;\t\r\n'):
+            quoted = pc.binary_join_element_wise(_QUOTE, pc.replace_substring(cells, '"', '""'), _QUOTE, _NOTHING)
+            cells = pc.if_else(pc.match_substring_regex(cells, _NEEDS_QUOTES), quoted, cells)
+        return cells
