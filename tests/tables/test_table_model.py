@@ -98,19 +98,19 @@ def test_the_held_out_score_is_not_the_training_score(t):
 
 @pytest.mark.parametrize("epochs", [1, 2, 5])
 def test_a_large_table_has_every_row_visited_at_most_epochs_times(t, mixed, monkeypatch, epochs):
-    visits, run = np.zeros(600), course.Course._run
+    visits, run = np.zeros(600), course.Course._teach
 
-    def counting(self, learner, visit, passes):
+    def counting(self, learner, block, visit, passes):
         visits[visit] += passes
-        return run(self, learner, visit, passes)
+        return run(self, learner, block, visit, passes)
 
     monkeypatch.setattr(course, "_SMALL_WORK", 0)
-    monkeypatch.setattr(course.Course, "_run", counting)
+    monkeypatch.setattr(course.Course, "_teach", counting)
     calls = []
-    model = TableModel.train(t.batches(mixed), epochs=epochs, on_progress=lambda *call: calls.append(call))
+    model = TableModel.train(t.batches(mixed), epochs=epochs, on_progress=calls.append)
     assert 1 <= visits.min() <= visits.max() == epochs
     assert model.held_out[2:] == (60, 1)
-    assert (calls[0], calls[-1]) == (("reading", 600, None), ("learning", visits.sum(), visits.sum()))
+    assert (calls[0][:3], calls[-1][:3]) == (("reading", 600, None), ("learning", visits.sum(), 1))
 
 
 @pytest.mark.parametrize("weights", [[1.5, -1, -0.7], [0.8, 0, -2.4]])

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import tee
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import BIAS_LAG, EARLIER_VISITS, LOSS, Rows, SparseRows
+from rosenblatt.compiled.learning.layout import BIAS_LAG, EARLIER_VISITS, LOSS, MISTAKES, Rows, SparseRows
+from rosenblatt.tables.blocks import Block, Blocks
 from rosenblatt.tables.calibration import Calibration
+from rosenblatt.tables.progress import OnProgress, ProgressEvent
+from rosenblatt.tables.streaming.checkpoint import Checkpoint
 from rosenblatt.training.examples import make_examples
 from rosenblatt.training.learner import Learner, count_units
 from rosenblatt.training.model import LinearModel, classes_of, work_per_row
 from rosenblatt.training.rows import mean_squared_norm
 from rosenblatt.training.settings import Settings
 
-# Called often with a stage, "reading" or "learning", the work done in it, and its total if that is known.
-Progress = Callable[[str, float, float | None], None]
-
 FEWEST_JUDGED = 20  # A score on fewer rows says nothing.
 _MARGIN = 3.0  # Times what one update adds to its own row's score.
 _FOLDS = 5
 _MOST_HELD_OUT = 10_000
 _SMALL_WORK = 200_000_000  # Dense multiplications that take a few hundredths of a second.
+_LESSON_WORK = 2_000_000_000
 
 
 class HeldOut(NamedTuple):
@@ -41,13 +45,14 @@ def margin_for(rows: Rows) -> float:
     return _MARGIN * max(mean_squared_norm(rows, np.arange(0, n_rows, -(-n_rows // 256))), 1.0)
 
 
-def _work_per_pass(rows: Rows, n_classes: int) -> int:
-    return rows.shape[0] * work_per_row(rows, count_units(n_classes)) * (4 if is_sparse(rows) else 1)
+def _work_per_row(rows: Rows, n_classes: int) -> int:
+    return work_per_row(rows, count_units(n_classes)) * (4 if is_sparse(rows) else 1)
 
 
-def default_epochs(rows: Rows, n_classes: int) -> int:
-    """Five passes over large data, and more where rows are few and passes cheap."""
-    return max(min(300_000 // rows.shape[0], _SMALL_WORK // _work_per_pass(rows, n_classes), 2000), 5)
+def default_epochs(rows: Rows, n_classes: int, n_rows: int | None = None) -> int:
+    """Five passes over large data, and more where rows are few and passes cheap. `rows` may be a sample of `n_rows`."""
+    n_rows = n_rows or rows.shape[0]
+    return max(min(300_000 // n_rows, _SMALL_WORK // (n_rows * _work_per_row(rows, n_classes)), 2000), 5)
 
 
 def new_learner(n_classes: int, n_features: int, margin: float, seed: int, sparse: bool) -> Learner:
@@ -71,26 +76,46 @@ def deal(labels: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     return folds
 
 
+Verdict = tuple[HeldOut | None, Calibration]
+
+
+class _Lesson(NamedTuple):
+    """Passes over one block. A checkpoint falls between two lessons."""
+
+    block: int
+    epochs: int
+    opens_pass: bool
+
+
 @dataclass
 class Course:
-    """Passes over rows in memory, from the weights of `start`. No learner visits a row more than `epochs` times."""
+    """Passes over blocks of rows by `start`, which is used up. No learner visits a row more than `epochs` times."""
 
     start: Learner
-    rows: Rows
-    labels: np.ndarray
+    blocks: Blocks
     epochs: int
-    on_progress: Progress | None = None
+    on_progress: OnProgress | None = None
+    checkpoint: Checkpoint | None = None
 
     def __post_init__(self) -> None:
-        self.labels = self.labels.astype(np.uint16)
-        self._everything = np.arange(len(self.labels), dtype=np.uint32)
-        self._visited, self._planned = 0, self.epochs * len(self.labels)
-        self._work = self.epochs * _work_per_pass(self.rows, self.start.n_classes)
+        self._rows, self._labels = self.blocks.first
+        self._everything = np.arange(len(self._labels), dtype=np.uint32)
+        self._seed = self.start.settings.seed
+        self._pass_work = self.blocks.n_rows * _work_per_row(self._rows, self.start.n_classes)
+        self._is_small = len(self.blocks) == 1 and self.epochs * self._pass_work <= _SMALL_WORK
+        self._visited, self._planned = 0, self.epochs * self.blocks.n_rows
+        self._pass_visits = self._pass_mistakes = 0.0
+        self._resumed_at = self._lessons_listed = 0
+        self._verdict: Verdict | None = None
+        if self._is_small:
+            self.checkpoint = None
+        elif self.checkpoint and (saved := self.checkpoint.begin(self._describe)):
+            self._resume(*saved)
 
     def learn(self) -> Learner:
         """Learn from every row."""
-        learner = self._run(self.start.copy(), self._everything, self.epochs)
-        if self._work <= _SMALL_WORK:
+        learner = self._run(self.start, self._everything, self._passes(0, self.epochs))
+        if self._is_small:
             # The mean can lag behind weights that have already separated a small table.
             last = learner.state.model(mean=False)
             if not self._mistakes(last) and self._mistakes(learner.model()):
@@ -99,42 +124,85 @@ class Course:
 
     def learn_and_judge(self) -> tuple[Learner, HeldOut | None, Calibration]:
         """Learn from every row. Also return the held-out score, if the rows allow one, and the calibration."""
-        n_rows, seed = len(self.labels), self.start.settings.seed
-        if self._work <= _SMALL_WORK and n_rows <= _FOLDS * _MOST_HELD_OUT:
+        rows, labels, n_rows = self._rows, self._labels, self.blocks.n_rows
+        if self._is_small and n_rows <= _FOLDS * _MOST_HELD_OUT:
             n_folds = min(_FOLDS, n_rows)
-            folds = deal(self.labels, n_folds, seed)
+            folds = deal(labels, n_folds, self._seed)
             self._planned *= n_folds
             scores = np.empty((n_rows, self.start.state.n_units))
             for fold in range(n_folds):
                 held = np.flatnonzero(folds == fold)
-                trial = self._run(self.start.copy(), np.flatnonzero(folds != fold), self.epochs)
-                scores[held] = trial.model().scores(self.rows, chosen=held)
-            return self.learn(), *judge(scores, self.labels, n_folds)
+                trial = self._run(self.start.copy(), np.flatnonzero(folds != fold), self._passes(0, self.epochs))
+                scores[held] = trial.model().scores(rows, chosen=held)
+            return self.learn(), *judge(scores, labels, n_folds)
 
-        size = max(min(n_rows // 10, _MOST_HELD_OUT, 10_000_000 // self.start.n_classes), 1)
-        held = np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
+        size = max(min(n_rows // 10, len(labels), _MOST_HELD_OUT, 10_000_000 // self.start.n_classes), 1)
+        held = np.sort(np.random.default_rng(self._seed).choice(len(labels), size, replace=False))
         early = max(self.epochs // 2, 1) if self.epochs < 5 else self.epochs * 3 // 5
         self._planned -= (early - (self.epochs == 1)) * size
-        learner = self._run(self.start.copy(), np.delete(self._everything, held), early)
-        verdict = judge(learner.model().scores(self.rows, chosen=held), self.labels[held], 1)
+        learner = self._run(self.start, np.delete(self._everything, held), self._passes(0, early))
+        self._verdict = self._verdict or judge(learner.model().scores(rows, chosen=held), labels[held], 1)
         if self.epochs == 1:
-            return self._run(learner, held, 1), *verdict
-        return self._run(learner, self._everything, self.epochs - early), *verdict
+            return self._run(learner, held, iter([_Lesson(0, 1, False)])), *self._verdict
+        return self._run(learner, self._everything, self._passes(early, self.epochs)), *self._verdict
 
     def _mistakes(self, model: LinearModel) -> int:
-        return int(np.count_nonzero(model.predict(self.rows) != self.labels))
+        return int(np.count_nonzero(model.predict(self._rows) != self._labels))
 
-    def _run(self, learner: Learner, visit: np.ndarray, epochs: int) -> Learner:
-        if len(visit):
-            examples = make_examples(self.rows, self.labels, max(learner.n_classes, 2), visit=visit)
-            for done in learner.run(examples, np.zeros((epochs, LOSS + 1, learner.state.n_units))):
-                if self.on_progress:
-                    self.on_progress("learning", self._visited + done * len(visit), self._planned)
-        self._visited += epochs * len(visit)
+    def _passes(self, start: int, stop: int) -> Iterator[_Lesson]:
+        step = max(_LESSON_WORK // self._pass_work, 1) if len(self.blocks) == 1 else 1
+        for epoch in range(start, stop, step):
+            order = np.random.default_rng([self._seed, epoch]).permutation(len(self.blocks)).tolist()
+            yield from (_Lesson(block, min(step, stop - epoch), block == order[0]) for block in order)
+
+    def _run(self, learner: Learner, in_first: np.ndarray, lessons: Iterator[_Lesson]) -> Learner:
+        """Give the lessons that are still to come. Of the first block, only the rows `in_first` are visited."""
+        to_give, to_load = tee(self._still_to_come(lessons))
+        with closing(self.blocks.each(lesson.block for _, lesson in to_load)) as loaded:
+            for (number, lesson), block in zip(to_give, loaded, strict=True):
+                if lesson.opens_pass:
+                    self._pass_visits = self._pass_mistakes = 0
+                self._teach(learner, block, None if lesson.block else in_first, lesson.epochs)
+                if self.checkpoint:
+                    place = {"lessons": number, "visited": self._visited, "verdict": self._verdict}
+                    self.checkpoint.save_if_due(learner, place)
         return learner
 
+    def _still_to_come(self, lessons: Iterator[_Lesson]) -> Iterator[tuple[int, _Lesson]]:
+        for lesson in lessons:
+            self._lessons_listed += 1
+            if self._lessons_listed > self._resumed_at:
+                yield self._lessons_listed, lesson
 
-def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> tuple[HeldOut | None, Calibration]:
+    def _teach(self, learner: Learner, block: Block, visit: np.ndarray | None, epochs: int) -> None:
+        examples = make_examples(*block, max(learner.n_classes, 2), visit=visit)
+        if not (size := len(examples.order)):
+            return
+        tallies = np.zeros((epochs, LOSS + 1, learner.state.n_units))
+        for done in learner.run(examples, tallies):
+            if self.on_progress:
+                epoch, visited = math.ceil(done) - 1, self._visited + round(done * size)
+                mistakes = self._pass_mistakes + tallies[epoch, MISTAKES].sum()
+                accuracy = max(1 - float(mistakes) / (self._pass_visits + (done - epoch) * size), 0)
+                self.on_progress(ProgressEvent("learning", visited, visited / self._planned, accuracy))
+        self._visited += epochs * size
+        self._pass_visits += size
+        self._pass_mistakes += tallies[-1, MISTAKES].sum()
+
+    def _describe(self) -> list[Any]:
+        """All that decides where the course leads, but for the weights that it starts from."""
+        rows = self._rows if isinstance(self._rows, SparseRows) else [self._rows]
+        plan = self.start.settings, self.start.n_classes, self.epochs, self.blocks.sizes, self.blocks.checksum
+        return [*plan, *rows, self._labels]
+
+    def _resume(self, learner: Learner, place: dict[str, Any]) -> None:
+        self.start, self._resumed_at, self._visited = learner, place["lessons"], place["visited"]
+        if place["verdict"]:
+            held_out, calibration = place["verdict"]
+            self._verdict = held_out and HeldOut(*held_out), Calibration(*calibration)
+
+
+def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> Verdict:
     """The held-out score and the calibration, from the (rows, units) scores of rows not learned from."""
     predicted = classes_of(scores)
     accuracy, baseline = np.mean(predicted == labels), np.bincount(labels).max() / len(labels)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rosenblatt.files.source import Source
-from rosenblatt.tables.course import Progress
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.progress import OnProgress, ProgressEvent
 from rosenblatt.tables.schema import TableOptions
+from rosenblatt.tables.streaming.checkpoint import Checkpoint
 
 __all__ = ["OnProgress", "ProgressEvent", "checkpoint_beside", "train_source", "update_source"]
 
@@ -34,14 +37,15 @@ def train_source(
     as long as they fit. `on_progress` is called often, on the calling thread.
 
     A long job writes `checkpoint` now and then. Called again after a kill, with the same rows and options, it
-    goes on from there to the very same model; any other checkpoint is ignored and replaced. The job itself
-    deletes the checkpoint when it raises, Ctrl-C included. When it returns, the checkpoint is still there, so that
-    a kill while saving loses little: the caller deletes it, with `checkpoint.unlink(missing_ok=True)` in a
-    `finally` around saving the model.
+    goes on from there to the very same model; any other checkpoint is ignored and replaced. A job that raises,
+    Ctrl-C included, deletes the checkpoint if it wrote it or resumed from it. When it returns, the checkpoint is
+    still there, so that a kill while saving loses little: the caller deletes it, with
+    `checkpoint.unlink(missing_ok=True)` in a `finally` around saving the model.
 
     Bad input raises an `InputError`, and a full disk an `OSError` whose `strerror` says what to do.
     """
-    return TableModel.train(source, options, epochs=epochs, seed=seed, on_progress=_events(source, on_progress))
+    job = partial(TableModel.train, source, options, epochs=epochs, seed=seed, stream=stream)
+    return _run(job, source, Checkpoint(checkpoint) if checkpoint else None, on_progress)
 
 
 def update_source(
@@ -54,15 +58,21 @@ def update_source(
     on_progress: OnProgress | None = None,
 ) -> TableModel:
     """A model that has also learned from `source`, in bounded memory. The rest is as for `train_source`."""
-    return model.update(source, options, epochs=epochs, on_progress=_events(source, on_progress))
+    job = partial(model.update, source, options, epochs=epochs, stream=True)
+    return _run(job, source, Checkpoint(checkpoint, origin=model) if checkpoint else None, on_progress)
 
 
-def _events(source: Source, on_progress: OnProgress | None) -> Progress | None:
-    def report(stage: str, done: float, total: float | None) -> None:
-        if on_progress and stage == "reading":
-            fraction = source.bytes_read / source.total_bytes if source.total_bytes else None
-            on_progress(ProgressEvent("reading", int(done), fraction))
-        elif on_progress:
-            on_progress(ProgressEvent("learning", int(done), done / total if total else None))
+def _run(
+    job: Callable[..., TableModel], source: Source, checkpoint: Checkpoint | None, on_progress: OnProgress | None
+) -> TableModel:
+    def report(event: ProgressEvent) -> None:
+        if event.stage == "reading" and source.total_bytes:
+            event = event._replace(fraction=min(source.bytes_read / source.total_bytes, 1))
+        if on_progress:
+            on_progress(event)
 
-    return report
+    if checkpoint is None:
+        return job(on_progress=report)
+    with checkpoint:
+        model = job(on_progress=report, checkpoint=checkpoint)
+    return replace(model, notes=checkpoint.notes + model.notes)

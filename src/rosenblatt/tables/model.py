@@ -10,28 +10,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import Rows
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.wording import counted, listed
 from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
     Course,
     HeldOut,
-    Progress,
     default_epochs,
     is_sparse,
     margin_for,
     new_learner,
 )
-from rosenblatt.tables.encoder import SAMPLE_ROWS, Encoder
+from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.notes import Note
-from rosenblatt.tables.parsed import Parsed, take_across
+from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose, survey
+from rosenblatt.tables.progress import OnProgress, ProgressEvent
 from rosenblatt.tables.rehearsal import Sketch
 from rosenblatt.tables.schema import FEATURE_ROLES, Role, Schema, TableOptions
 from rosenblatt.tables.state import from_state, to_state
 from rosenblatt.tables.statistics import Statistics
+from rosenblatt.tables.streaming.checkpoint import Checkpoint
+from rosenblatt.tables.streaming.store import Store
 from rosenblatt.tables.updating import updated
 from rosenblatt.training.learner import Learner
 from rosenblatt.training.model import LinearModel, classes_of
@@ -80,29 +81,32 @@ class TableModel:
         *,
         epochs: int | None = None,
         seed: int = 0,
-        on_progress: Progress | None = None,
+        on_progress: OnProgress | None = None,
         more_to_come: bool = False,
+        stream: bool | None = False,
+        checkpoint: Checkpoint | None = None,
     ) -> TableModel:
-        """Learn from batches that fit in memory. With `more_to_come`, one class is enough for now."""
+        """Learn from batches, kept as `Store` says for `stream`. With `more_to_come`, one class is enough for now."""
         _check_epochs(epochs)
-        schema, surveyed = survey(batches, options)
-        parser = Parser(schema, "learn", options)
-        parts = _read(parser, surveyed, batches, on_progress)
-        statistics = parser.statistics
-        classes = first_classes(statistics, options, more_to_come)
-        encoder = Encoder.build(statistics, _sample(parts, seed))
-        notes = training_notes(statistics, encoder, more_to_come)
-        rows, labels = _encode(encoder, classes, parts)
+        with Store(stream, seed) as store:
+            schema, surveyed = survey(batches, options)
+            statistics = _read(Parser(schema, "learn", options), surveyed, batches, store, on_progress)
+            classes = first_classes(statistics, options, more_to_come)
+            encoder = Encoder.build(statistics, store.finish())
+            notes = training_notes(statistics, encoder, more_to_come) + store.notes()
+            counts = _class_counts(statistics, classes)
+            del statistics  # Its vocabulary makes room for the weights.
 
-        epochs = epochs or default_epochs(rows, len(classes))
-        start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
-        learner, held_out, calibration = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
+            blocks = store.encode(encoder, classes)
+            sketch, rows = Sketch.of_blocks(blocks, counts, seed), blocks.first.rows
+            epochs = epochs or default_epochs(rows, len(classes), blocks.n_rows)
+            start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
+            learner, held_out, calibration = Course(start, blocks, epochs, on_progress, checkpoint).learn_and_judge()
         if held_out is None:
             notes.append(Note("few rows", "There are too few rows for a held-out score or firm probabilities."))
         elif held_out.accuracy <= held_out.baseline < 1:
             notes.append(Note("no gain", "The model does no better than always answering the commonest class."))
-        sketch = Sketch.of(rows, labels, len(classes), seed)
-        return cls(encoder, classes, np.bincount(labels), learner, epochs, calibration, held_out, sketch, notes)
+        return cls(encoder, classes, counts, learner, epochs, calibration, held_out, sketch, notes)
 
     def update(
         self,
@@ -110,21 +114,25 @@ class TableModel:
         options: TableOptions = _NO_OPTIONS,
         *,
         epochs: int | None = None,
-        on_progress: Progress | None = None,
+        on_progress: OnProgress | None = None,
+        stream: bool | None = False,
+        checkpoint: Checkpoint | None = None,
     ) -> TableModel:
-        """A model that has also learned from these batches, which must fit in memory together."""
+        """A model that has also learned from these batches, which are kept as `Store` says for `stream`."""
         _check_epochs(epochs)
-        parser = self.parser("learn", options)
-        parts = _read(parser, batches, batches, on_progress)
-        statistics = parser.statistics
-        names = _label_names(statistics)
-        classes, notes = self.classes.extended(names), statistics.notes()
-        if new := self.classes.unknown(names):
-            if len(new) > len(self.classes) and not options.force_classes:
-                statistics.labels.check(_target(statistics))
-            notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
-        encoder = self.encoder.updated(statistics, _sample(parts, 0), len(classes))
-        model = updated(self, encoder, classes, *_encode(encoder, classes, parts), epochs, on_progress)
+        with Store(stream, 0) as store:
+            statistics = _read(self.parser("learn", options), batches, batches, store, on_progress)
+            names = _label_names(statistics)
+            classes, notes = self.classes.extended(names), statistics.notes() + store.notes()
+            if new := self.classes.unknown(names):
+                if len(new) > len(self.classes) and not options.force_classes:
+                    statistics.labels.check(_target(statistics))
+                notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
+            encoder = self.encoder.updated(statistics, store.finish(), len(classes))
+            counts = _class_counts(statistics, classes)
+            del statistics
+            blocks = store.encode(encoder, classes)
+            model = updated(self, encoder, classes, blocks, counts, epochs, on_progress, checkpoint)
         return replace(model, notes=notes)
 
     @property
@@ -234,20 +242,17 @@ def _check_epochs(epochs: int | None) -> None:
         raise ValueError(f"epochs must be None or an integer from 1 to 100,000, not {epochs!r}")
 
 
-def _read(parser: Parser, batches: Iterable[AnyBatch], source: object, on_progress: Progress | None) -> list[Parsed]:
-    parts = []
+def _read(
+    parser: Parser, batches: Iterable[AnyBatch], source: object, store: Store, on_progress: OnProgress | None
+) -> Statistics:
     for part in parser.parse_all(batches, source):
-        parts.append(part)
+        store.add(part)
         if on_progress:
-            on_progress("reading", parser.statistics.n_rows, None)
-    return parts
+            on_progress(ProgressEvent("reading", parser.statistics.n_rows, None))
+    return parser.statistics
 
 
-def _sample(parts: list[Parsed], seed: int) -> Parsed:
-    n_rows = sum(part.n_rows for part in parts)
-    return take_across(parts, np.sort(np.random.default_rng(seed).choice(n_rows, min(n_rows, SAMPLE_ROWS), False)))
-
-
-def _encode(encoder: Encoder, classes: Classes, parts: list[Parsed]) -> tuple[Rows, np.ndarray]:
-    labels = classes.codes(np.concatenate([part.labels for part in parts]))
-    return encoder.encode(parts), labels
+def _class_counts(statistics: Statistics, classes: Classes) -> np.ndarray:
+    by_name, counts = statistics.labels.counts(), np.zeros(len(classes), np.int64)
+    counts[classes.codes_of(list(by_name))] = list(by_name.values())
+    return counts

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import Rows, SparseRows
+from rosenblatt.tables.blocks import Block, Blocks
 from rosenblatt.tables.keys import gather, offsets_of
 from rosenblatt.training.rows import sparse_rows, stored_values
 
-_SKETCHED_ROWS, _SKETCHED_VALUES = 4000, 200_000
+_FEWEST_SKETCHED, _MOST_SKETCHED, _SKETCHED_VALUES = 10, 4000, 200_000
 _FEWEST_ROWS = 2  # A feature seen once says little of its class, and would give away a row's value.
 
 
@@ -49,20 +50,30 @@ class Sketch(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows, labels: np.ndarray, n_classes: int, seed: int) -> Sketch:
-        """Sketch a bounded sample of each class."""
+        return cls.of_blocks(Blocks.whole(Block(rows, labels)), np.bincount(labels, minlength=n_classes), seed)
+
+    @classmethod
+    def of_blocks(cls, blocks: Blocks, class_counts: np.ndarray, seed: int) -> Sketch:
+        """Sketch a bounded sample of each class, from the first block unless the class is too rare there."""
+        (rows, labels), n_classes, random = blocks.first, len(class_counts), np.random.default_rng(seed)
         per_row = stored_values(rows).size // len(labels) + 1
-        limit = min(max(_SKETCHED_VALUES // (per_row * n_classes), 10), _SKETCHED_ROWS)
-        shares = limit / np.maximum(np.bincount(labels, minlength=n_classes), 1)
-        chosen = np.flatnonzero(np.random.default_rng(seed).random(len(labels)) < shares[labels])
-        lengths, features, values = _entries(rows, chosen)
-        cells = np.repeat(labels[chosen].astype(np.int64), lengths) * rows.shape[1] + features
+        limit = min(max(_SKETCHED_VALUES // (per_row * n_classes), _FEWEST_SKETCHED), _MOST_SKETCHED)
+        in_first = np.bincount(labels, minlength=n_classes)
+        rare = in_first < np.minimum(class_counts, _FEWEST_SKETCHED)
+        shares, samples = limit / np.maximum(np.where(rare, class_counts, in_first), 1), []
+        for block in blocks.each(range(len(blocks) if rare.any() else 1)):
+            chosen = np.flatnonzero(random.random(len(block.labels)) < shares[block.labels])
+            samples.append((block.labels[chosen], *_entries(block.rows, chosen)))
+            shares *= rare
+        labels, lengths, features, values = map(np.concatenate, zip(*samples, strict=True))
+        cells = np.repeat(labels.astype(np.int64), lengths) * rows.shape[1] + features
         cells, groups, counts = np.unique(cells, return_inverse=True, return_counts=True)
         means = np.bincount(groups, values) / counts
         deviations = np.sqrt(np.bincount(groups, (values - means[groups]) ** 2) / counts)
         kept = counts >= _FEWEST_ROWS
         whole = (*np.divmod(cells[kept], rows.shape[1]), counts[kept])
         return cls(
-            np.bincount(labels[chosen], minlength=n_classes),
+            np.bincount(labels, minlength=n_classes),
             *(array.astype(np.int32) for array in whole),
             *(array[kept].astype(np.float32) for array in (means, deviations)),
         )
@@ -84,8 +95,8 @@ class Sketch(NamedTuple):
         deviations[moved] /= slope[features]
         return self._replace(means=means, deviations=deviations)
 
-    def added_to(self, rows: Rows, labels: np.ndarray, wanted: np.ndarray, seed: int) -> tuple[Rows, np.ndarray]:
-        """The rows and labels, followed by `wanted[c]` made-up rows of each class c."""
+    def made_up(self, wanted: np.ndarray, n_features: int, seed: int) -> Block:
+        """`wanted[c]` rows of each class c."""
         random, firsts = np.random.default_rng(seed), offsets_of(wanted)
         room = wanted[self.classes]
         repeats = random.binomial(room, np.minimum(self.counts / self.sizes[self.classes], 1))
@@ -95,11 +106,15 @@ class Sketch(NamedTuple):
         owners = firsts[self.classes[entries]] + steps % room[entries]
         entries = entries[np.argsort(owners, kind="stable")]
         values = random.normal(self.means[entries], self.deviations[entries]).astype(np.float32)
-        real = _as_csr(rows)
-        lengths = np.concatenate([np.diff(real.indptr), np.bincount(owners, minlength=firsts[-1])])
-        data, indices = (
-            np.concatenate([real.data, values]),
-            np.concatenate([real.indices, self.features[entries]]),
-        )
-        labels = np.concatenate([labels, np.repeat(np.arange(len(wanted)), wanted)])
-        return sparse_rows(data, indices, offsets_of(lengths), real.n_features), labels
+        indptr = offsets_of(np.bincount(owners, minlength=firsts[-1]))
+        labels = np.repeat(np.arange(len(wanted)), wanted)
+        return Block(sparse_rows(values, self.features[entries], indptr, n_features), labels)
+
+
+def joined(*blocks: Block) -> Block:
+    """The rows of all blocks, in CSR form."""
+    parts = [_as_csr(block.rows) for block in blocks]
+    data, indices = np.concatenate([part.data for part in parts]), np.concatenate([part.indices for part in parts])
+    indptr = offsets_of(np.concatenate([np.diff(part.indptr) for part in parts]))
+    labels = np.concatenate([block.labels for block in blocks])
+    return Block(sparse_rows(data, indices, indptr, parts[0].n_features), labels)

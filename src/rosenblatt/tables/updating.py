@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import Rows
+from rosenblatt.tables.blocks import Block, Blocks
 from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
     FEWEST_JUDGED,
     Course,
-    Progress,
     default_epochs,
     is_sparse,
     margin_for,
@@ -21,7 +20,9 @@ from rosenblatt.tables.course import (
 )
 from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.labels import Classes
-from rosenblatt.tables.rehearsal import Sketch
+from rosenblatt.tables.progress import OnProgress
+from rosenblatt.tables.rehearsal import Sketch, joined
+from rosenblatt.tables.streaming.checkpoint import Checkpoint
 from rosenblatt.training.model import LinearModel
 from rosenblatt.training.rows import stored_values
 
@@ -36,46 +37,47 @@ def updated(
     model: TableModel,
     encoder: Encoder,
     classes: Classes,
-    rows: Rows,
-    labels: np.ndarray,
+    blocks: Blocks,
+    counts: np.ndarray,
     epochs: int | None,
-    on_progress: Progress | None,
+    on_progress: OnProgress | None,
+    checkpoint: Checkpoint | None,
 ) -> TableModel:
-    """The model after passes over `rows`, which `encoder`, the successor of its own, has made."""
+    """The model after passes over `blocks`, which `encoder`, the successor of its own, has made.
+
+    `counts` is their number of rows of each class.
+    """
     n_classes, has_new_class = len(classes), len(classes) > len(model.classes)
     seed = model.learner.settings.seed + encoder.n_rows
-    share = len(labels) / encoder.n_rows
+    share = blocks.n_rows / encoder.n_rows
     change = model.encoder.scaler.change_to(encoder.scaler)
     last, mean = _carried_over(model, n_classes, encoder.n_features, *change)
     before = np.pad(model.class_counts, (0, n_classes - len(model.classes)))
-    counts = np.bincount(labels, minlength=n_classes)
-    sketch = model.sketch.rescaled(*change).merged(Sketch.of(rows, labels, n_classes, seed))
+    sketch = model.sketch.rescaled(*change).merged(Sketch.of_blocks(blocks, counts, seed))
+    rows, labels = blocks.first
     margin = (1 - share) * float(model.learner.settings.margin) + share * margin_for(rows)
 
     wanted = _rows_to_make_up(before, counts, stored_values(rows).size / len(labels), has_new_class)
     if wanted.any():
-        n_real = len(labels)
-        rows, labels = sketch.added_to(rows, labels, wanted, seed)
-        # Made-up rows are blurred. The old model labels them, so that they teach its borders and not the blur.
-        old = n_real + np.flatnonzero(before[labels[n_real:]])
-        scores = mean.scores(rows, chosen=old)
-        if n_classes > 2:
-            labels[old] = scores[:, : len(model.classes)].argmax(axis=1)
-        elif not has_new_class:
-            labels[old] = scores[:, 0] > 0
+        made_up = sketch.made_up(-(-wanted // len(blocks)), encoder.n_features, seed)
+        _relabel(made_up, mean, len(model.classes), n_classes)
+        blocks = blocks.each_with(lambda block: joined(block, made_up))
+        rows, labels = blocks.first
     start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
     start.state.start_from(mean if has_new_class else last)
+    del last
     held_out, calibration = model.held_out, model.calibration
+    usual_epochs = default_epochs(rows, n_classes, blocks.n_rows)
     if has_new_class:
         # The old mean knows nothing of the new class, so the averaging starts again.
-        epochs = epochs or default_epochs(rows, n_classes)
-        learner, _, calibration = Course(start, rows, labels, epochs, on_progress).learn_and_judge()
+        course = Course(start, blocks, epochs or usual_epochs, on_progress, checkpoint)
+        learner, _, calibration = course.learn_and_judge()
         held_out = None
     else:
         if len(labels) >= FEWEST_JUDGED and n_classes > 1 and not wanted.any():
             calibration = calibration.moved_to(Calibration.fit(mean.scores(rows), labels), share)
-        epochs = epochs or min(default_epochs(rows, n_classes), model.epochs, _MOST_EPOCHS)
-        learner = Course(start, rows, labels, epochs, on_progress).learn()
+        epochs = epochs or min(usual_epochs, model.epochs, _MOST_EPOCHS)
+        learner = Course(start, blocks, epochs, on_progress, checkpoint).learn()
         # Every row has an equal say in the mean, but earlier rows have none on features that they lacked.
         recent = learner.model()
         shares = np.where(mean.coef.any(axis=0), share, 1.0)
@@ -94,6 +96,16 @@ def updated(
         held_out=held_out,
         sketch=sketch,
     )
+
+
+def _relabel(made_up: Block, old_model: LinearModel, n_old_classes: int, n_classes: int) -> None:
+    """Made-up rows are blurred. The old model labels them, so that they teach its borders and not the blur."""
+    old = np.flatnonzero(made_up.labels < n_old_classes)
+    scores = old_model.scores(made_up.rows, chosen=old)
+    if n_classes > 2:
+        made_up.labels[old] = scores[:, :n_old_classes].argmax(axis=1)
+    elif n_classes == n_old_classes:
+        made_up.labels[old] = scores[:, 0] > 0
 
 
 def _carried_over(
