@@ -41,9 +41,13 @@ def training_classes(rows: Rows, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """The classes, of which a fit needs two, and each row's class number."""
     check_lengths(rows.shape[0], len(y))
     classes, labels = encode_labels(y)
+    require_two_classes(classes)
+    return classes, labels
+
+
+def require_two_classes(classes: np.ndarray) -> None:
     if len(classes) < 2:
         raise ValueError(f"The number of classes has to be greater than one; got 1 class, {classes.item()!r}.")
-    return classes, labels
 
 
 def learn_features(estimator: BaseEstimator, X: Any, rows: Rows) -> dict[str, Any]:

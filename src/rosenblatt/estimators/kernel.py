@@ -19,6 +19,7 @@ from rosenblatt.estimators.inputs import (
     training_classes,
 )
 from rosenblatt.estimators.kernel_functions import KernelFunction, resolve_gamma
+from rosenblatt.estimators.lazy import is_lazy, lazily
 from rosenblatt.estimators.reporting import warn_of_mistakes
 from rosenblatt.training.dual import expand, fit_dual
 from rosenblatt.training.model import classes_of
@@ -126,12 +127,16 @@ class KernelPerceptron(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores: of shape (n_samples,) for two classes, else (n_samples, n_classes)."""
+        if is_lazy(X):
+            return lazily(self, "decision_function", X)
         check_is_fitted(self)
         scores = _scores(vars(self), _matrix(matching_rows(self, X)))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. With two classes, a score of exactly 0 is the first."""
+        if is_lazy(X):
+            return lazily(self, "predict", X)
         scores = self.decision_function(X)
         return self.classes_[classes_of(scores.reshape(len(scores), -1))]
 

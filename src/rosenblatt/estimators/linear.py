@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.compiled.learning.single_row import REFUSED, classify_by_model
 from rosenblatt.estimators.inputs import checked_rows, matching_rows, threads_from
+from rosenblatt.estimators.lazy import is_lazy, lazily
 from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
 from rosenblatt.training.model import LinearModel, narrow
 from rosenblatt.training.online import OnlineClassifier
@@ -102,6 +103,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores w.x + b: of shape (n_samples,) for two classes, else (n_samples, n_classes)."""
+        if is_lazy(X):
+            return lazily(self, "decision_function", X)
         model, rows = self._model_for(self._rows_to_score(X))
         scores = model.scores(rows, self._scoring_threads())
         if rows.dtype == model.coef.dtype == np.float32:
@@ -113,6 +116,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         row = only_row(X)
         if row is not None and self._columns is None and (number := self._classify(row)) != REFUSED:
             return self.classes_[number : number + 1].copy()
+        if is_lazy(X):
+            return lazily(self, "predict", X)
         return self._predict_rows(self._rows_to_score(X))
 
     def _predict_rows(self, rows: Rows) -> np.ndarray:

@@ -27,10 +27,14 @@ def epoch_bar(verbose: int, max_iter: int) -> Iterator[Progress | None]:
 
 def warn_of_mistakes(wrong: np.ndarray, max_iter: int) -> None:
     """Warn the caller of `fit` that `max_iter` came too soon, unless no training row is `wrong`."""
-    if wrong.any():
+    warn_of_count(int(np.count_nonzero(wrong)), len(wrong), max_iter)
+
+
+def warn_of_count(n_wrong: int, n_rows: int, max_iter: int) -> None:
+    if n_wrong:
         warnings.warn(
             f"Maximum number of iteration reached before convergence: after max_iter={max_iter} epochs, "
-            f"{np.count_nonzero(wrong)} mistakes are left on {len(wrong)} training rows. Consider increasing max_iter.",
+            f"{n_wrong} mistakes are left on {n_rows} training rows. Consider increasing max_iter.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )

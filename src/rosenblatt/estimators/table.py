@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.estimators.inputs import checked_labels, seed_from
+from rosenblatt.estimators.lazy import is_lazy, lazily
 from rosenblatt.tables.frames import Frame, sparse_batch
 from rosenblatt.tables.labels import spell_number
 from rosenblatt.tables.model import Feature, TableModel
@@ -120,6 +121,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each row and class; with two classes one score a row, positive for the second."""
+        if is_lazy(X):
+            return lazily(self, "decision_function", X)
         scores = self._scores(X)
         if len(self.classes_) > 2:
             return scores[:, self._order]
@@ -127,11 +130,15 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest label of each row."""
+        if is_lazy(X):
+            return lazily(self, "predict", X)
         scores = self.decision_function(X)
         return self.classes_[self.model_.predict(scores[:, None] if scores.ndim == 1 else scores)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `classes_` for each row, calibrated on held-out rows."""
+        if is_lazy(X):
+            return lazily(self, "predict_proba", X)
         scores = self._scores(X)
         return self.model_.probabilities(scores)[:, self._order]
 
@@ -152,19 +159,24 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _options(self, **more: Any) -> TableOptions:
         return TableOptions(decimal_comma=self.decimal_comma, day_first=self.day_first, force_classes=True, **more)
 
+    def _plan(self, names: list[str], y_name: Any, labels: np.ndarray) -> tuple[str, TableOptions]:
+        """A free name for the target, and the options for a first training with it after these columns."""
+        roles: dict[str | int, str] = {
+            find_column(column, names) + 1: role for column, role in (self.roles or {}).items()
+        }
+        target, taken = str(y_name or "label"), {name.strip().casefold() for name in names}
+        while target.strip().casefold() in taken:
+            target += "_"
+        return target, self._options(target=len(names) + 1, roles=roles, verbatim_labels=_is_text(labels))
+
     def _start(self, X: Any, y: Any, more_to_come: bool) -> Self:
         frame, (labels, codes) = Frame.of(X), self._encode(y)
         check_lengths(len(frame.table), len(codes))
         names, spellings = frame.table.column_names, _spell(labels)
-        roles: dict[str | int, str] = {
-            find_column(column, names) + 1: role for column, role in (self.roles or {}).items()
-        }
-        target, taken = str(getattr(y, "name", None) or "label"), {name.strip().casefold() for name in names}
-        while target.strip().casefold() in taken:
-            target += "_"
+        target, options = self._plan(names, getattr(y, "name", None), labels)
         model = TableModel.train(
             frame.with_labels(target, spellings, codes, len(names)).batches(),
-            self._options(target=len(names) + 1, roles=roles, verbatim_labels=_is_text(labels)),
+            options,
             epochs=self.epochs,
             seed=seed_from(self.random_state),
             more_to_come=more_to_come,

@@ -33,6 +33,13 @@ def given_weights(class_weight: Mapping[Any, float], classes: list[Any], complet
     return np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
 
 
+def weights_for_fit(class_weight: ClassWeight, classes: list[Any], counts: np.ndarray) -> np.ndarray | None:
+    """One weight a class, given the rows that each has in all."""
+    if isinstance(class_weight, Mapping):
+        return given_weights(class_weight, classes, complete=True)
+    return None if class_weight is None else balanced_weight(counts.sum(), len(classes), counts)
+
+
 def balanced_weight(n_rows: Any, n_classes: Any, class_rows: Any) -> Any:
     return n_rows / (n_classes * class_rows)
 

@@ -47,23 +47,23 @@ def fit(
         examples = examples._replace(order=order)
     job = _Job(settings, n_classes, examples, resolve_margin(settings, examples), start, held, sample_weight)
     state, report = job.run(on_progress)
-    _check_weights(state, rows)
+    check_weights(state, rows)
 
     if settings.average == "auto" and state.averaged:
         proven = report.converged and settings.stops_when_clean and not settings.early_stopping
-        if (proven and class_weight is None) or not _has_mistake(state.model(mean=False), examples):
+        if (proven and class_weight is None) or not has_mistake(state.model(mean=False), examples):
             state = state.copy(averaged=False)
     return Learner(settings, n_classes, state, job.margin), report
 
 
-def _has_mistake(model: LinearModel, examples: Examples) -> bool:
+def has_mistake(model: LinearModel, examples: Examples) -> bool:
     parts = np.split(examples.order, [_FIRST_ROWS_CHECKED, 64 * _FIRST_ROWS_CHECKED])
     return any(
         (model.predict(examples.rows, chosen=part) != examples.labels[part]).any() for part in parts if len(part)
     )
 
 
-def _check_weights(state: State, rows: Rows) -> None:
+def check_weights(state: State, rows: Rows) -> None:
     """A huge value can enter the weights at the last update, when no later score is left to overflow."""
     limit = np.finfo(np.float32).max if rows.dtype == np.float32 else 1e150
     if not -limit < state.weights.min(initial=0) <= state.weights.max(initial=0) < limit:
@@ -129,7 +129,7 @@ class _Job:
                 kept.keep(stops)
             else:
                 accuracy = unit_accuracy(learner, examples, self.held, self.sample_weight)
-                kept.keep(stopping.live & (accuracy >= np.max([accuracy, *stopping.validation], axis=0)))
+                kept.keep(stopping.at_best(accuracy))
                 stopping.observe(tallies, accuracy)
             state.units[LIVE] = stopping.live
         return kept.state, stopping

@@ -76,13 +76,23 @@ class Stopping:
         self.live = live & ~stops
         return stops
 
+    def at_best(self, validation: np.ndarray) -> np.ndarray:
+        """Which live units have never had a higher accuracy than `validation`."""
+        return self.live & (validation >= np.max([validation, *self.validation], axis=0))
+
+    def __copy__(self) -> "Stopping":
+        """A watcher that goes on by itself. Arrays are only ever replaced, so the two can share them."""
+        twin = object.__new__(Stopping)
+        vars(twin).update(vars(self), tallies=[*self.tallies], validation=[*self.validation])
+        return twin
+
     def _track(self, losses: np.ndarray, tol: float) -> None:
         epochs = np.arange(self.n_epochs + 1, self.n_epochs + len(losses) + 1)[:, None]
         bests = np.minimum.accumulate(np.concatenate([self.best[None], losses]))
         improved = (losses <= bests[:-1] - tol) & self.live
         improved_at = np.maximum.accumulate(np.where(improved, epochs, self.improved_at))
         if self.settings.n_iter_no_change == "auto":
-            self.plateaued |= (epochs - improved_at >= SHORT_WAIT).any(axis=0)
+            self.plateaued = self.plateaued | (epochs - improved_at >= SHORT_WAIT).any(axis=0)
         self.best, self.improved_at = bests[-1], improved_at[-1]
 
     def _out_of_patience(self) -> np.ndarray:

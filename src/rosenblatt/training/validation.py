@@ -10,17 +10,27 @@ from rosenblatt.training.settings import Settings
 
 def hold_out(examples: Examples, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Split the visited rows into training and validation rows, class by class, keeping their order."""
-    order, random = examples.order, np.random.default_rng(settings.seed % 2**64)
-    labels = examples.labels[order]
+    order = examples.order
+    held = draw_held(examples.labels[order], settings.validation_fraction, settings.seed)
+    require_held(np.count_nonzero(held))
+    return order[~held], order[held]
+
+
+def draw_held(labels: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """Whether each row is held out."""
+    random = np.random.default_rng(seed % 2**64)
     by_class, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
-    held = np.zeros(len(order), bool)
+    held = np.zeros(len(labels), bool)
     for end, count in zip(np.cumsum(counts).tolist(), counts.tolist(), strict=True):
         if count > 1:  # Every class keeps a row to learn from.
-            size = min(max(round(count * settings.validation_fraction), 1), count - 1)
+            size = min(max(round(count * fraction), 1), count - 1)
             held[by_class[end - count + random.choice(count, size, replace=False, shuffle=False)]] = True
-    if not held.any():
+    return held
+
+
+def require_held(n_held: int) -> None:
+    if not n_held:
         raise ValueError("early_stopping has no rows to validate on: no class has two rows of nonzero weight.")
-    return order[~held], order[held]
 
 
 def unit_accuracy(

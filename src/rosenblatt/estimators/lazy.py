@@ -1,0 +1,44 @@
+"""Prediction on a collection that is computed later, such as Dask's, known only by its methods."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+
+def is_lazy(X: Any) -> bool:
+    # Asked of the type, since a DataFrame answers for its columns' names.
+    return hasattr(type(X), "map_blocks") or hasattr(type(X), "map_partitions")
+
+
+def lazily(estimator: Any, method: str, X: Any) -> Any:
+    """A lazy array of `estimator.method` on each partition of X. Later changes to the estimator do not reach it."""
+    check_is_fitted(estimator)
+    classes = estimator.classes_
+    if method == "predict":
+        nothing = np.empty(0, classes.dtype)
+    else:
+        single = method == "decision_function" and len(classes) <= 2
+        nothing = np.empty(0 if single else (0, len(classes)))
+    apply = _Method(copy.deepcopy(estimator), method, nothing)
+    if hasattr(type(X), "map_partitions"):
+        return X.map_partitions(apply, meta=nothing)
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, rows and features, but its shape is {X.shape}.")
+    X = X.rechunk({1: -1})
+    if nothing.ndim == 1:
+        return X.map_blocks(apply, drop_axis=1, meta=nothing)
+    return X.map_blocks(apply, chunks=(X.chunks[0], len(classes)), meta=nothing)
+
+
+class _Method:
+    """`nothing` is the answer for an empty partition, which an estimator would refuse."""
+
+    def __init__(self, estimator: Any, name: str, nothing: np.ndarray) -> None:
+        self.estimator, self.__name__, self.nothing = estimator, name, nothing
+
+    def __call__(self, X: Any) -> np.ndarray:
+        if not X.shape[0]:
+            return self.nothing
+        return getattr(self.estimator, self.__name__)(X).astype(self.nothing.dtype, copy=False)
