@@ -1,5 +1,6 @@
 """The drop-in `Perceptron`: its parameters, and the ways it learns."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -164,12 +165,34 @@ class Perceptron(LinearClassifier):
     def _adopt(self, online: OnlineClassifier, features: dict[str, Any] | None = None) -> Self:
         """Become the trained model. Nothing before this point changes the estimator."""
         if features is not None:
-            set_features(self, features)
-            names = features.get("feature_names_in_")
-            self._columns = None if names is None else {name: column for column, name in enumerate(names)}
+            self._set_features(features)
         current = None if self.early_stopping else online
         self.__dict__.update(_online=online, _current=current, _shown=None, classes_=online.classes)
         return self
+
+    def _set_features(self, features: dict[str, Any]) -> None:
+        set_features(self, features)
+        names = features.get("feature_names_in_")
+        self._columns = None if names is None else {name: column for column, name in enumerate(names)}
+
+    def _restore(
+        self,
+        online: OnlineClassifier | None,
+        shown: dict[str, Any] | None,
+        classes: np.ndarray | None,
+        features: dict[str, Any],
+    ) -> None:
+        """Become a saved model. Its parameters, coefficients or classes may have been set after it last learned."""
+        self._set_features(features)
+        self._online, self._shown = online, shown
+        if classes is not None:
+            self.classes_ = classes
+        if online and not shown and online.labels == self.classes_.tolist():
+            # Resuming later would draw from a RandomState, which a model that was never saved does not.
+            unseeded = Perceptron(**self.get_params(deep=False) | {"random_state": 0})
+            with contextlib.suppress(ValueError):  # Bad parameters are reported when it next learns.
+                if _learn_alike(unseeded._online_settings(), online.learner.settings):
+                    self._current = online
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on X and y. If this raises or is interrupted, the previous model is left whole.
@@ -314,7 +337,7 @@ class Perceptron(LinearClassifier):
             return None
         settings, online = self._online_settings(), self._online
         if online and not self._is_edited() and online.labels == np.asarray(self.classes_).tolist():
-            same = dataclasses.replace(settings, seed=0) == dataclasses.replace(online.learner.settings, seed=0)
+            same = _learn_alike(settings, online.learner.settings)
             return online if same else online.with_learner(online.learner.with_settings(settings))
         if not hasattr(self, "classes_"):
             raise ValueError("coef_ and intercept_ were set by hand, so classes_ must be set too.")
@@ -365,6 +388,10 @@ class Perceptron(LinearClassifier):
     def averaged_(self) -> bool:
         """Whether `coef_` is the mean of the weights, which is what `average="auto"` came to."""
         return self._fitted().learner.state.averaged
+
+
+def _learn_alike(one: Settings, other: Settings) -> bool:
+    return dataclasses.replace(one, seed=other.seed, threads=other.threads) == other
 
 
 def _coef_dtype(X: Any, rows: Rows) -> np.dtype:

@@ -1,0 +1,47 @@
+"""ONNX export. The `onnx` package is optional, so it is loaded at the first export."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import onnx
+    from numpy.typing import DTypeLike
+
+
+def onnx_model(model: Any, dtype: DTypeLike | None = None) -> onnx.ModelProto:
+    """An ONNX model that predicts the labels that `model` does.
+
+    A `Perceptron` or a model of svmlight rows takes one matrix, `X`. A model of a table takes a vector for each
+    column that it uses, under the column's name. The outputs are `label`, `scores` as `decision_function` gives
+    them, and for a `TableClassifier` its calibrated `probabilities`.
+
+    Parameters
+    ----------
+    model : Perceptron or TableClassifier
+    dtype : {"float32", "float64"}, optional
+        The type of `X`, by default float32, or of a table's number columns, by default float64.
+        The arithmetic is always in float64.
+
+    Raises
+    ------
+    ValueError
+        For a kernel model or a column of free text.
+
+    Examples
+    --------
+    >>> import numpy as np, onnxruntime, rosenblatt
+    >>> model = rosenblatt.Perceptron().fit([[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
+    >>> session = onnxruntime.InferenceSession(rosenblatt.to_onnx(model).SerializeToString())
+    >>> session.run(["label"], {"X": np.float32([[5, 5], [0, 0]])})[0].tolist()
+    ['yes', 'no']
+    """
+    if find_spec("onnx") is None:
+        raise ModuleNotFoundError("ONNX export needs the onnx package. Install it with: pip install onnx", name="onnx")
+    from rosenblatt.export.classifiers import export
+
+    return export(model, dtype)
+
+
+to_onnx = onnx_model
