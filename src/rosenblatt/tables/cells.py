@@ -16,6 +16,9 @@ from rosenblatt.compiled.features.cells import key_cells, trim
 from rosenblatt.tables.keys import KeyIndex, offsets_of
 
 _STRING, _FLOAT = pa.string(), pa.float64()
+_NO_BREAK_SPACE = "\xa0"
+# How accents, Hangul vowels and the voicing marks of kana begin in UTF-8. Normalising all text would be slow.
+_COMBINING_STARTS = (b"\xcc", b"\xcd", b"\xe1\x85", b"\xe3\x82\x99", b"\xe3\x82\x9a")
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -79,6 +82,19 @@ def as_text(array: pa.Array) -> pa.Array:
     return array.cast(pa.large_string())
 
 
+def _composed(texts: pa.Array) -> pa.Array:
+    """One spelling for text that looks the same: accents joined to their letters, and plain for no-break spaces."""
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    if data.max(initial=0) < 0x80:
+        return texts
+    import pyarrow.compute as pc
+
+    written = data.tobytes()
+    if _NO_BREAK_SPACE.encode() in written:
+        texts = pc.replace_substring(texts, _NO_BREAK_SPACE, " ")
+    return pc.utf8_normalize(texts, "NFC") if any(start in written for start in _COMBINING_STARTS) else texts
+
+
 class Cells(NamedTuple):
     """Text cells. The cell of a column and row is `data[starts[column, row]:ends[column, row]]`."""
 
@@ -92,7 +108,7 @@ class Cells(NamedTuple):
         texts = list(map(as_text, arrays))
         if len({text.type.id for text in texts}) > 1:
             texts = [text.cast(pa.large_string()) for text in texts]
-        joined = pa.concat_arrays(texts)
+        joined = _composed(pa.concat_arrays(texts)) if trimmed else pa.concat_arrays(texts)
         offsets = _values(joined, np.int32 if joined.type == _STRING else np.int64, extra=1)
         starts, ends = (part.astype(np.int64).reshape(len(arrays), -1) for part in (offsets[:-1], offsets[1:]))
         if joined.null_count:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
@@ -12,6 +13,7 @@ import numpy as np
 
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.missing import MISSING
+from rosenblatt.files.names import name_key
 from rosenblatt.files.wording import counted, listed
 from rosenblatt.tables.keys import KeyIndex
 from rosenblatt.tables.notes import Note
@@ -32,7 +34,7 @@ def label_key(label: str | None, verbatim: bool) -> int:
     if label is None:
         return 0
     if not verbatim:
-        label = label.strip()
+        label = unicodedata.normalize("NFC", label.strip())
         if label in MISSING and label not in _NOT_MISSING:
             return 0
         if (number := _number(label)) is not None:
@@ -120,6 +122,12 @@ class LabelCounts:
             for spellings in self.spellings.values()
             if len(spellings) > 1
         ]
+        alike: dict[str, list[str]] = {}
+        for label in self.counts():
+            if len(label) > 2:
+                alike.setdefault(name_key(label).rstrip("."), []).append(label)
+        if twins := [label for labels in alike.values() if len(labels) > 1 for label in labels]:
+            notes.append(Note("similar labels", f"The labels {listed(twins)} look alike, but are kept apart."))
         if self.n_missing:
             notes.append(Note("missing labels", f"Left out {counted(self.n_missing, 'row')} with no label."))
         return notes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -97,10 +98,15 @@ class Schema:
         )
 
 
+def _without_gaps(name: str) -> str:
+    """The same for "Sepal Length", "sepal_length" and "Sepal.Length"."""
+    return re.sub(r"[ _]|(?<=[^\W\d])[.-](?=[^\W\d])", "", name_key(name))
+
+
 def _match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Exact names pair first, then names that differ in case. Repeated names pair in order."""
+    """Exact names pair first, then names that differ in case, then in gaps. Repeated names pair in order."""
     positions: list[int | None] = [None] * len(wanted)
-    for normalise in (str, name_key):
+    for normalise in (str, name_key, _without_gaps):
         taken = set(positions)
         free: dict[str, list[int]] = {}
         for position in reversed(range(len(names))):

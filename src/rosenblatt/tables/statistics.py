@@ -21,6 +21,10 @@ _MOST_NOTES = 10
 
 _REMARKS = {
     "unreadable cells": "Column {column!r} has {cells} without a {role}, taken as missing ({value!r} at {place}).",
+    "units": (
+        "Column {column!r} has numbers with a unit, such as {value!r} ({place}), and is taken as {role}. "
+        "Without the unit they would count as numbers."
+    ),
     "ambiguous number": (
         "In column {column!r}, {value!r} ({place}) was read with a decimal point. "
         "If the table has decimal commas, give --decimal-comma (in Python, decimal_comma=True)."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ from rosenblatt.tables.statistics import Remark, Statistics
 if TYPE_CHECKING:
     from rosenblatt.tables.parser import Purpose
 
+_NUMBER_WITH_UNIT = re.compile(r" *[-+]?\d[\d.,]* ?[^\d\s.,][^\d\s]{0,5} *")
 _SPELLING_FLAGS = {
     Role.NUMBER: "--decimal-comma or --decimal-point (in Python, decimal_comma)",
     Role.DATE: "--day-first or --month-first (in Python, day_first)",
@@ -53,6 +55,8 @@ class TableParser:
         present, blank = batch.columns.columns, pa.nulls(len(batch))
         arrays = [blank if at is None else present[at] for at in self._positions]
         try:
+            if self._purpose == "learn" and not self._statistics.n_rows:
+                self._remark_units(batch, arrays)
             numbers, strays = self._read(Role.NUMBER, batch, arrays)
             if len(self._columns[Role.DATE]):
                 numbers = np.concatenate([numbers, date_parts(self._read(Role.DATE, batch, arrays)[0])])
@@ -154,6 +158,12 @@ class TableParser:
             else:
                 value = Cells.of([arrays[column].slice(row, 1)]).text(0, 0)[:40]
                 self._statistics.remark(kind, column, Remark(count, value, batch.place(row)))
+
+    def _remark_units(self, batch: Batch, arrays: list[pa.Array]) -> None:
+        for column in self._schema.having(Role.CATEGORY, Role.TEXT):
+            first = {cell for cell in arrays[column].slice(0, 50).to_pylist() if isinstance(cell, str)} - MISSING_NUMBER
+            if len(first) >= 10 and all(_NUMBER_WITH_UNIT.fullmatch(cell) for cell in first):
+                self._statistics.remark("units", column, Remark(1, min(first)[:40], batch.origin))
 
     def _split(self, arrays: list[pa.Array], strays: dict[int, np.ndarray]) -> tokens.Tokens:
         """Stray words among numbers are kept as categories, in case the first rows misled about the column."""

@@ -27,13 +27,20 @@ def _is_padding(point: int) -> bool:
 
 
 @helper
+def _decode_narrow(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    """Chinese and Japanese keyboards type full-width digits and signs, which are ASCII moved up."""
+    point, after = decode(data, at, end)
+    return point - 0xFEE0 if 0xFF01 <= point <= 0xFF5E else point, after
+
+
+@helper
 def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> float:
     """The cell's value, or NaN if it is no number with this decimal mark."""
     negative = signed = end - at > 2 and data[at] == _OPEN and data[end - 1] == _CLOSE
     if negative:
         at, end = at + 1, end - 1
     while at < end:
-        point, after = decode(data, at, end)
+        point, after = _decode_narrow(data, at, end)
         if not signed and (point in (PLUS, MINUS) or point == 8722):
             signed, negative = True, point != PLUS
         elif not _is_padding(point):
@@ -43,7 +50,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
     mantissa = power = digits = run = 0
     grouped = fraction = False
     while at < end:
-        point, after = decode(data, at, end)
+        point, after = _decode_narrow(data, at, end)
         if is_digit(point):
             if mantissa < FULL_MANTISSA:
                 mantissa = mantissa * 10 + point - ZERO
@@ -80,7 +87,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
             at += 1
         power += sign * exponent
     while at < end:
-        point, at = decode(data, at, end)
+        point, at = _decode_narrow(data, at, end)
         if point == _PERCENT and at == end:
             power -= 2
         elif not _is_padding(point):
