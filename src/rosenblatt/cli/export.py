@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from rosenblatt.cli.models import model_argument
+from rosenblatt.cli.models import load_model, model_argument
 from rosenblatt.cli.outputs import check_output, output_option, write_output
 from rosenblatt.cli.printing import note
 
@@ -20,5 +20,5 @@ def export(model_path: Path, output: Path) -> None:
     check_output(output, [model_path])
     from rosenblatt.export import onnx_model
 
-    write_output(output, [onnx_model(model_path).SerializeToString()])
+    write_output(output, [onnx_model(load_model(model_path)).SerializeToString()])
     note(f"Saved {output}.")

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from rosenblatt.cli.models import holds_table_model, model_argument
+from rosenblatt.cli.models import load_model, model_argument
 from rosenblatt.cli.printing import json_option, say, say_json, table
 from rosenblatt.cli.summary import facts_of, role_lines, score_lines, size_line
 from rosenblatt.files.wording import counted, listed
@@ -20,18 +20,16 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
     Example:
       rosenblatt inspect penguins.model --top 5
     """
-    from rosenblatt.tables.saving import load_table_model
+    from rosenblatt.estimators.on_files import EstimatorOnFiles
+    from rosenblatt.tables.model import TableModel
 
-    if holds_table_model(model_path):
-        model = load_table_model(model_path)
+    model = load_model(model_path)
+    if isinstance(model, TableModel):
         facts, lines = facts_of(model), [*role_lines(model), size_line(model), *score_lines(model)]
         strongest = model.top_features(top)
     else:
-        from rosenblatt import load
-        from rosenblatt.estimators.on_files import EstimatorOnFiles
-
-        adapted = EstimatorOnFiles(load(model_path))
-        facts, lines = _describe(adapted.estimator, adapted.classes.names)
+        adapted = EstimatorOnFiles(model)
+        facts, lines = _describe(model, adapted.classes.names)
         strongest = adapted.top_features(top)
 
     if as_json:

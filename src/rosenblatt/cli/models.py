@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+import rosenblatt
 
 if TYPE_CHECKING:
     from rosenblatt.cli.reading import Reading
@@ -23,25 +25,22 @@ first_index_option = click.option(
 )
 
 
-def holds_table_model(path: Path) -> bool:
+def load_model(path: Path) -> Any:
+    """A `TableModel`, or else an estimator, which costs the import of scikit-learn."""
     from rosenblatt.files.model_file import read_kind
-    from rosenblatt.tables.saving import KIND
+    from rosenblatt.tables.saving import KIND, load_table_model
 
-    return read_kind(path) == KIND
+    return load_table_model(path) if read_kind(path) == KIND else rosenblatt.load(path)
 
 
 def open_with_model(
     path: Path, files: Sequence[str], reading: Reading, first_index: int | None
 ) -> tuple[Predictor, Source]:
-    from rosenblatt.tables.saving import load_table_model
-
-    if holds_table_model(path):
-        model = load_table_model(path)
-        return model, reading.open(files, model.schema.names)
-
-    from rosenblatt import load
     from rosenblatt.estimators.on_files import EstimatorOnFiles
+    from rosenblatt.tables.model import TableModel
 
-    estimator = load(path)
-    source = reading.open(files, getattr(estimator, "feature_names_in_", ()))
-    return EstimatorOnFiles(estimator, source, first_index), source
+    model = load_model(path)
+    if isinstance(model, TableModel):
+        return model, reading.open(files, model.schema.names)
+    source = reading.open(files, getattr(model, "feature_names_in_", ()))
+    return EstimatorOnFiles(model, source, first_index), source

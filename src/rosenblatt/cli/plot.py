@@ -6,8 +6,8 @@ import click
 from rosenblatt.cli.models import first_index_option, open_with_model
 from rosenblatt.cli.outputs import check_output, output_option, write_output
 from rosenblatt.cli.printing import note, tell_notes
-from rosenblatt.cli.reading import Reading, column_options, file_options, files_argument
-from rosenblatt.cli.tracing import open_points, run_options, run_trace
+from rosenblatt.cli.reading import Reading, file_options, files_argument
+from rosenblatt.cli.tracing import open_points, point_options, run_options, run_trace
 from rosenblatt.files.wording import counted, listed
 
 _FORMATS = ("png", "svg", "pdf", "gif")
@@ -20,7 +20,7 @@ _FORMATS = ("png", "svg", "pdf", "gif")
     "--model", "model_path", type=click.Path(readable=False, path_type=Path), metavar="MODEL", help="Draw this model."
 )
 @run_options
-@column_options
+@point_options
 @first_index_option
 @file_options
 def plot(
@@ -49,6 +49,8 @@ def plot(
         raise click.UsageError(f"The output's name must end in one of {', '.join(f'.{each}' for each in _FORMATS)}.")
     if model_path and image_format == "gif":
         raise click.UsageError("A saved model keeps no updates to animate: leave out --model, or draw a .png.")
+    if model_path and (options["roles"] or options["positive"]):
+        raise click.UsageError("A saved model has its own columns and classes: --role and --positive do not apply.")
     check_output(output, [*files, *filter(None, [model_path])])
     from rosenblatt.plot.pictures import animation_gif, points_picture
 

@@ -58,6 +58,7 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     warnings.showwarning = lambda message, *_, **__: note(str(message))
     os.environ["MPLBACKEND"] = "agg"
+    gc.set_threshold(20_000)  # Imports make many objects and no garbage, and the usual threshold scans them often.
     try:
         commands.main(prog_name="rosenblatt")
     except SystemExit as stop:

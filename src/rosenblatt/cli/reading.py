@@ -96,6 +96,7 @@ class Reading:
     target: str | None
     roles: dict[str | int, str] | None = None
     force_classes: bool = False
+    positive: str | None = None
 
     def read_options(self, known_columns: Iterable[str] = ()) -> ReadOptions:
         from rosenblatt.files.options import ReadOptions

@@ -4,8 +4,10 @@ from typing import Any
 import click
 
 from rosenblatt.cli.printing import json_option, say, say_json
-from rosenblatt.cli.reading import Reading, column_options, file_options, files_argument
-from rosenblatt.cli.tracing import open_points, require_two_classes
+from rosenblatt.cli.reading import Reading, file_options, files_argument
+from rosenblatt.cli.tracing import open_points, point_options, require_two_classes
+
+_SPELT_OUT, _MOST_SHOWN = 3, 100  # Features: the verdict itself gives a plane of up to three.
 
 
 @click.command(short_help="Prove whether a hyperplane separates two classes.")
@@ -18,7 +20,7 @@ from rosenblatt.cli.tracing import open_points, require_two_classes
     help="Give up on a proof after this long. By default 60.",
 )
 @json_option
-@column_options
+@point_options
 @file_options
 def separable(files: tuple[str, ...], time_limit: float, as_json: bool, **options: Any) -> None:
     """Prove that a hyperplane separates a file's two classes, or that none does.
@@ -36,7 +38,15 @@ def separable(files: tuple[str, ...], time_limit: float, as_json: bool, **option
     verdict = check_separable(points.X, points.y, time_limit=time_limit)
     bound = mistake_bound(points.X, points.y, time_limit=time_limit) if verdict.separable else None
     if not as_json:
-        say(str(verdict), *([str(bound)] if bound else []))
+        say(str(verdict))
+        if verdict.w is not None and len(verdict.w) > _SPELT_OUT:
+            say(
+                f"w = {tuple(verdict.w.tolist())}, b = {verdict.b}"
+                if len(verdict.w) <= _MOST_SHOWN
+                else "--json gives w and b."
+            )
+        if bound:
+            say(str(bound))
         return
     result = {"separable": verdict.separable, "features": points.names, "classes": verdict.classes.tolist()}
     for name in ("w", "b", "rows", "weights", "point", "reason"):

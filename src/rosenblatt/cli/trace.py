@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from rosenblatt.cli.reading import Reading, column_options, file_options, files_argument
-from rosenblatt.cli.tracing import open_points, run_options, run_trace
+from rosenblatt.cli.reading import Reading, file_options, files_argument
+from rosenblatt.cli.tracing import open_points, point_options, run_options, run_trace
 
 
 @click.command(short_help="Print the textbook's table of updates.")
@@ -21,7 +21,7 @@ from rosenblatt.cli.tracing import open_points, run_options, run_trace
     help="Leave out the middle of a table of more than N steps. By default 40; 0 shows all.",
 )
 @run_options
-@column_options
+@point_options
 @file_options
 def trace(
     files: tuple[str, ...],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rosenblatt.cli.printing import tell_notes
-from rosenblatt.cli.reading import Reading, together
+from rosenblatt.cli.reading import Reading, column_options, together
 from rosenblatt.files.wording import listed
 
 if TYPE_CHECKING:
@@ -26,6 +26,10 @@ def _order(ctx: click.Context, parameter: click.Parameter, order: str | None) ->
         raise click.BadParameter(f"{order!r} is neither {', '.join(_ORDERS)} nor a list of points such as 1,3,3.")
     return [int(point) - 1 for point in points]
 
+
+point_options = together(
+    column_options, click.option("--positive", metavar="LABEL", help="Set this class against all the others.")
+)
 
 run_options = together(
     click.option("--lr", type=float, default=1.0, metavar="RATE", help="The learning rate. By default 1."),
@@ -52,6 +56,8 @@ def open_points(files: Sequence[str], reading: Reading, *, lenient: bool = False
 
     source = reading.open_and_tell(files)
     points = read_points(source, reading.table_options(), lenient=lenient)
+    if reading.positive is not None:
+        points = points.against_the_rest(reading.positive)
     tell_notes(source, points.notes)
     return points
 
@@ -60,7 +66,7 @@ def require_two_classes(points: Points) -> None:
     if len(points.classes) > 2:
         raise ValueError(
             f"A hyperplane splits two classes, but the target has {len(points.classes):,}: "
-            f"{listed(points.classes.names)}. Keep the rows of two, or give another --target."
+            f"{listed(points.classes.names)}. To set one against the rest, give --positive LABEL."
         )
 
 

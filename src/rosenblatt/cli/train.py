@@ -49,18 +49,17 @@ def train(
     if scheduler is not None and (stream is not None or "-" in files):
         raise click.UsageError("With --scheduler the workers read the files: --stream and - do not apply.")
     check_output(output, files)
-    if scheduler is not None:
-        from rosenblatt.distributed import train_files
-    from rosenblatt.tables.jobs import checkpoint_beside, train_source
-
-    reading = Reading(**options)
-    source = reading.open_and_tell(files) if scheduler is None else None
+    reading, source = Reading(**options), None
     with Bar() as bar:
         job: dict[str, Any] = {"epochs": epochs, "seed": seed, "on_progress": bar.show}
-        if source:
-            checkpoint = checkpoint_beside(output)
+        if scheduler is None:
+            from rosenblatt.tables.jobs import checkpoint_beside, train_source
+
+            source, checkpoint = reading.open_and_tell(files), checkpoint_beside(output)
             model = train_source(source, reading.table_options(), stream=stream, checkpoint=checkpoint, **job)
         else:
+            from rosenblatt.distributed import train_files
+
             model = train_files(files, reading.read_options(), reading.table_options(), address=scheduler, **job)
     save_model(model, output)
 

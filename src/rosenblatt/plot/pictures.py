@@ -15,16 +15,18 @@ from rosenblatt.files.batches import InputError
 from rosenblatt.plot.animation import animate
 from rosenblatt.plot.classifiers import Classifier, as_classifier, linear_classifier
 from rosenblatt.plot.scene import Scene
-from rosenblatt.tables.course import Course, default_epochs, margin_for, new_learner
 from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.points import Points
 from rosenblatt.tables.schema import FEATURE_ROLES, Role
 from rosenblatt.textbook.trace import Trace
+from rosenblatt.training.fit import fit
 from rosenblatt.training.rows import as_rows
+from rosenblatt.training.settings import Settings
 
 _DOTS_PER_INCH = 150
+_VISITS = 300_000
 
 
 def animation_gif(trace: Trace) -> bytes:
@@ -52,8 +54,9 @@ def _trained_on(points: Points) -> Classifier:
     spread = abs(X).max(axis=0).toarray().ravel() if is_sparse else X.std(axis=0)
     spread[spread == 0] = 1
     rows = as_rows(X @ sparse.diags_array(1 / spread) if is_sparse else (X - centre) / spread)
-    start = new_learner(len(points.classes), X.shape[1], margin_for(rows), 0, is_sparse)
-    coef, intercept = Course(start, rows, points.codes, default_epochs(rows, len(points.classes))).learn().model()
+    epochs = int(np.clip(_VISITS // len(points.codes), 5, 2000))
+    settings = Settings(margin="auto", multiclass="joint", tol=None, max_iter=epochs)
+    coef, intercept = fit(rows, points.codes.astype(np.uint16), len(points.classes), settings)[0].model()
     return linear_classifier(points.classes.names, coef / spread, intercept - coef / spread @ centre, tie_wins=False)
 
 

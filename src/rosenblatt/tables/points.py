@@ -32,6 +32,15 @@ class Points(NamedTuple):
     def y(self) -> np.ndarray:
         return self.classes.values()[self.codes]
 
+    def against_the_rest(self, label: str) -> Points:
+        """The same points in the classes 1, for this label, and -1."""
+        (code,) = self.classes.codes_of([label])
+        if code < 0:
+            raise InputError(f"there is no label {excerpt(label)}, only {listed(self.classes.names)}")
+        told = Note("positive class", f"Class 1 is {excerpt(self.classes.names[code])}, and class -1 is the rest.")
+        codes, classes = (self.codes == code).astype(np.int64), Classes(["-1", "1"], verbatim=False)
+        return self._replace(codes=codes, classes=classes, notes=[*self.notes, told])
+
 
 def require_numbers(schema: Schema, batch: AnyBatch, parsed: Parsed, advice: str) -> None:
     """Refuse the first cell of a number column that holds no number."""

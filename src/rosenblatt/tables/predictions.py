@@ -76,15 +76,15 @@ class PredictionWriter:
         started = False
         for part in parts:
             ids = self._model.id_columns(part.batch)
-            if not started:
-                started = True
-                yield self._header([*column_names([*own, *ids])[len(own) :], *own])
             columns = [self._cells(column[part.rows]) for column in ids.values()]
             columns.append(labels.take(_numbers(self._model.predict(part.scores))))
             if self._probabilities:
                 cells = as_text(_numbers(self._model.probabilities(part.scores).T.astype(np.float32)))
                 n_rows = len(part.scores)
                 columns += [cells.slice(start, n_rows) for start in range(0, len(cells), n_rows)]
+            if not started:
+                started = True
+                yield self._header([*column_names([*own, *ids])[len(own) :], *own])
             yield _lines(columns)
         if not started:
             yield self._header(own)
