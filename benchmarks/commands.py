@@ -55,7 +55,7 @@ def _svmlight(bench):
     yield bench.race(job, _train(bench, path), {"a scikit-learn script": _script(bench, SVMLIGHT_SCRIPT, path)}, 4)
     if peers.optional("vowpalwabbit"):
         theirs = streaming._write(bench.scratch / "rows.vw", "", [line.replace(" ", " | ", 1) for line in lines], size)
-        options = "--quiet --sgd --loss_function hinge --holdout_off -b 16 --passes 5 --cache --kill_cache".split()
+        options = "--quiet", "--sgd", "--loss_function", "hinge", "--holdout_off", "-b", 16, "--passes", 5, "-c", "-k"
         command = sys.executable, "-m", "vowpalwabbit", "-d", theirs, "-f", bench.scratch / "theirs", *options
         yield bench.race(job, _train(bench, path), {"Vowpal Wabbit": partial(harness.run, *command)}, 2)
     yield _timed(

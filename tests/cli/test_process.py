@@ -71,13 +71,13 @@ def on_terminal(*arguments):
     environment, shown = os.environ | {"TERM": "xterm"}, b""
     with subprocess.Popen([sys.executable, "-c", code, *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
-        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # Linux raises at the end.
+        with os.fdopen(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # Linux raises at the end.
             while chunk := terminal.read(4096):
                 shown += chunk
     return shown.decode()
 
 
 def test_a_terminal_gets_a_bar_and_no_control_characters_from_labels(shell):
-    shell.write("t.csv", [["x", "label"], [1, "a\x1b]0;title\x07"], [2, "b"]])
+    shell.write("t.csv", [["x", "label"], [1, "a\x1b[2J\x07"], [2, "b"]])
     assert re.search(r"(reading|learning) .*━.* rows", on_terminal("train", "t.csv", "-o", "m"))
-    assert on_terminal("predict", "m", "t.csv").split() == ["prediction", "a\ufffd]0;title\ufffd", "b"]
+    assert on_terminal("predict", "m", "t.csv").split() == ["prediction", "a\ufffd[2J\ufffd", "b"]

@@ -22,7 +22,7 @@ def test_trace_options(shell):
     )
     pocket = textbook.pocket(*BOOK, lr=0.5).to_markdown(3)
     assert (
-        shell.run("trace", "book.csv", *"--pocket --lr 0.5 --format markdown --max-steps 3".split()).stdout
+        shell.run("trace", "book.csv", *["--pocket", "--lr", "0.5", "--format", "markdown", "--max-steps", "3"]).stdout
         == pocket + "\n"
     )
     assert "w = (2, 1), b = -5" in shell.run("trace", "book.csv", "--order", "1,3,3,3,2,3,3,3,1,3,3").stdout

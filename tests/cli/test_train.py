@@ -1,8 +1,10 @@
 import gzip
+import sys
 import unicodedata
 from pathlib import Path
 
 import pytest
+from distributed import LocalCluster
 
 from rosenblatt.cli import progress
 from rosenblatt.cli.group import commands
@@ -38,7 +40,7 @@ def test_the_book_and_nand_come_out_right(shell, text):
 def test_options_override_the_guesses(shell):
     rows = [f"{'ab'[i % 2]}!{i % 2 + 1},{100 + i}!{i % 3}" for i in range(30)]
     Path("odd").write_bytes("\n".join(["ü!x!z", *rows]).encode("utf-16-le"))
-    options = "--encoding utf-16-le --delimiter ! --skip-rows 1 --no-header --decimal-comma --input-format csv".split()
+    options = "--encoding", "utf-16-le", "--delimiter", "!", "--skip-rows", 1, "--no-header", "--decimal-comma"
     facts = shell.json("train", "odd", "-o", "m", "--target", 1, "--role", "3=category", *options)
     assert facts["roles"] == {"column 1": "target", "column 2": "number", "column 3": "category"}
     assert shell.rows("predict", "m", "-", "--decimal-point", input="1.1,0\n2.2,0\n")[1:] == [["a"], ["b"]]
@@ -87,6 +89,22 @@ def test_streaming_reports_progress(shell, monkeypatch):
     result = shell.run("train", "shop.csv", "-o", "m", "--stream")
     assert any(line.startswith("learning") and "rows/s, accuracy" in line for line in result.stderr.splitlines())
     assert shell.json("evaluate", "m", "shop.csv")["accuracy"] > 0.9
+
+
+def test_training_on_a_cluster(shell, shop):
+    files = [shell.write(f"{i}.csv", [shop[0], *shop[1 + i :: 2]]) for i in range(2)]
+    with LocalCluster(
+        n_workers=1, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None
+    ) as cluster:
+        facts = shell.json("train", *files, "-o", "m", "--epochs", 3, "--scheduler", cluster.scheduler_address)
+    assert facts["rows"] == 120
+    assert shell.json("evaluate", "m", "shop.csv")["accuracy"] > 0.85
+
+
+def test_without_dask_the_message_says_how_to_install(shell, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, "rosenblatt.distributed", raising=False)
+    assert "pip install" in shell.error("train", "shop.csv", "-o", "m", "--scheduler", "unused")
 
 
 def test_update_takes_new_classes_and_categories(shell, model, shop):

@@ -19,7 +19,7 @@ from rosenblatt.cli.train import train
 from rosenblatt.cli.update import update
 
 # A shell reports 128 plus the number of the signal: SIGINT and SIGPIPE.
-INTERRUPTED, CLOSED_PIPE = 130, 141
+_INTERRUPTED, _CLOSED_PIPE = 130, 141
 
 
 def _failure(message: str, status: int = 1) -> click.ClickException:
@@ -33,9 +33,9 @@ def _in_one_line() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        raise click.exceptions.Exit(INTERRUPTED) from None
+        raise click.exceptions.Exit(_INTERRUPTED) from None
     except BrokenPipeError:
-        raise click.exceptions.Exit(CLOSED_PIPE) from None
+        raise click.exceptions.Exit(_CLOSED_PIPE) from None
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:

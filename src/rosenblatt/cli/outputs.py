@@ -27,16 +27,20 @@ class _Trial(Exception):
     """Abandons a file that was opened only to see that it can be."""
 
 
+def _is_same(path: Path, name_or_descriptor: str | Path | int) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.stat(name_or_descriptor))  # noqa: PTH116
+    return False
+
+
 def check_output(path: Path, inputs: Iterable[str | Path], *, is_table: bool = False) -> None:
-    if str(path) == "-":
+    if not is_table and (str(path) == "-" or (_is_same(path, 1) and not path.is_char_device())):
         raise click.UsageError("This command needs a file to write to, and cannot use standard output.")
     if path.exists() and not path.is_file():
         return  # Opening a pipe and closing it would end its reader's input.
     if path.exists():
-        for name in inputs:
-            with suppress(OSError):  # The reader reports an input that is not there.
-                if os.path.samestat(path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
-                    raise ValueError(f"{path} is also an input, which writing to it would destroy.")
+        if any(_is_same(path, 0 if name == "-" else name) for name in inputs):
+            raise ValueError(f"{path} is also an input, which writing to it would destroy.")
         # `-o *.csv` makes the first of the tables the output.
         if not is_table and path.suffix.lower() in _DATA_SUFFIXES and path.stat().st_size:
             raise ValueError(f"{path} looks like a data file, which writing to it would destroy.")
@@ -59,13 +63,20 @@ def write_output(path: Path, chunks: Iterable[bytes]) -> None:
         file.writelines(chunks)
 
 
+def checkpoint_for(path: Path) -> Path | None:
+    """A device, such as /dev/null, has no place for one beside it."""
+    from rosenblatt.tables.jobs import checkpoint_beside
+
+    return checkpoint_beside(path) if path.is_file() or not path.exists() else None
+
+
 def save_model(model: TableModel, path: Path) -> None:
     """Save the result of a job, whose checkpoint then has no more use."""
-    from rosenblatt.tables.jobs import checkpoint_beside
     from rosenblatt.tables.saving import save_table_model
 
     try:
         with naming(path):
             save_table_model(model, path)
     finally:
-        checkpoint_beside(path).unlink(missing_ok=True)
+        if checkpoint := checkpoint_for(path):
+            checkpoint.unlink(missing_ok=True)

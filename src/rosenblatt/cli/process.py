@@ -8,10 +8,8 @@ import signal
 import sys
 import threading
 import warnings
+from pathlib import Path
 from typing import Any
-
-from rosenblatt.cli.group import INTERRUPTED, commands
-from rosenblatt.cli.printing import note
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -49,18 +47,27 @@ class _Ending:
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(OSError):  # A write that failed has been reported.
                 stream.flush()
-        os._exit(self.status)  # Taking Numba's objects apart would add a fifth to a small job.
+        os._exit(self.status)  # Taking Numba's objects apart would be much of a small job's time.
+
+
+def _run() -> None:
+    from rosenblatt.cli.group import commands
+    from rosenblatt.cli.printing import note
+
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The shell has closed it.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
+    warnings.showwarning = lambda message, *_, **__: note(str(message))
+    os.environ["MPLBACKEND"] = "agg"
+    commands.main(prog_name="rosenblatt")
 
 
 def main() -> None:
-    ending = _Ending()
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    warnings.showwarning = lambda message, *_, **__: note(str(message))
-    os.environ["MPLBACKEND"] = "agg"
     gc.set_threshold(20_000)  # Imports make many objects and no garbage, and the usual threshold scans them often.
+    ending = _Ending()
     try:
-        commands.main(prog_name="rosenblatt")
+        _run()
     except SystemExit as stop:
         ending.status = int(stop.code or 0)
         raise
@@ -68,5 +75,5 @@ def main() -> None:
         # An interrupt inside an import or a compiled call can surface as any exception.
         if ending.signal is None:
             raise
-        ending.status = INTERRUPTED
-        sys.exit(INTERRUPTED)
+        ending.status = 128 + ending.signal
+        sys.exit(ending.status)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from rosenblatt.cli.outputs import check_output, output_option, save_model
+from rosenblatt.cli.outputs import check_output, checkpoint_for, output_option, save_model
 from rosenblatt.cli.printing import json_option, say, say_json, tell_notes
 from rosenblatt.cli.progress import Bar
 from rosenblatt.cli.reading import Reading, column_options, file_options, files_argument
@@ -53,9 +53,9 @@ def train(
     with Bar() as bar:
         job: dict[str, Any] = {"epochs": epochs, "seed": seed, "on_progress": bar.show}
         if scheduler is None:
-            from rosenblatt.tables.jobs import checkpoint_beside, train_source
+            from rosenblatt.tables.jobs import train_source
 
-            source, checkpoint = reading.open_and_tell(files), checkpoint_beside(output)
+            source, checkpoint = reading.open_and_tell(files), checkpoint_for(output)
             model = train_source(source, reading.table_options(), stream=stream, checkpoint=checkpoint, **job)
         else:
             from rosenblatt.distributed import train_files

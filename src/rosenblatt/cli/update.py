@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from rosenblatt.cli.models import model_argument
-from rosenblatt.cli.outputs import check_output, output_option, save_model
+from rosenblatt.cli.outputs import check_output, checkpoint_for, output_option, save_model
 from rosenblatt.cli.printing import json_option, say, say_json, tell_notes
 from rosenblatt.cli.progress import Bar
 from rosenblatt.cli.reading import Reading, file_options, files_argument, force_option
@@ -31,7 +31,7 @@ def update(
     Example:
       rosenblatt update penguins.model this-year.csv
     """
-    from rosenblatt.tables.jobs import checkpoint_beside, update_source
+    from rosenblatt.tables.jobs import update_source
     from rosenblatt.tables.saving import load_table_model
 
     old, output, reading = load_table_model(model_path), output or model_path, Reading(**options)
@@ -43,7 +43,7 @@ def update(
             source,
             reading.table_options(),
             epochs=epochs,
-            checkpoint=checkpoint_beside(output),
+            checkpoint=checkpoint_for(output),
             on_progress=bar.show,
         )
     save_model(model, output)

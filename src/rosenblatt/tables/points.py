@@ -74,7 +74,8 @@ def read_points(batches: Iterable[AnyBatch], options: TableOptions, *, lenient: 
     guessed, batches = survey(batches, options)
     schema = _as_numbers(guessed, options, lenient)
     if not (schema.is_sparse or schema.having(Role.NUMBER)):
-        raise InputError(f"there is no column of numbers beside the target {schema.target!r}")
+        advice = ". To draw other columns, train a model and give --model" if lenient else ""
+        raise InputError(f"there is no column of numbers beside the target {schema.target!r}{advice}")
     parser, parts = Parser(schema, "evaluate", replace(options, target=None)), []
     for batch in batches:
         parts.append(parser.parse(batch))
