@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import BIAS_LAG, EARLIER_VISITS, LOSS, MISTAKES, Rows, SparseRows
-from rosenblatt.tables.blocks import Block, Blocks
+from rosenblatt.tables.blocks import Block, Blocks, take_rows
 from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.progress import OnProgress, ProgressEvent
 from rosenblatt.tables.streaming.checkpoint import Checkpoint
@@ -28,6 +28,7 @@ _FOLDS = 5
 _MOST_HELD_OUT = 10_000
 _SMALL_WORK = 200_000_000  # Dense multiplications that take a few hundredths of a second.
 _LESSON_WORK = 2_000_000_000
+_MANY_WEIGHTS = 4_000_000
 
 
 class HeldOut(NamedTuple):
@@ -60,11 +61,11 @@ def new_learner(n_classes: int, n_features: int, margin: float, seed: int, spars
     return Learner.blank(settings, n_classes, n_features, sparse)
 
 
-def set_weights(learner: Learner, last: LinearModel, mean: LinearModel) -> Learner:
-    """Make the learner predict with `mean` and go on from `last`."""
-    state = learner.state.settle().start_from(last)
-    state.planes()["lag"][:], state.units[BIAS_LAG] = -mean.coef, -mean.intercept
-    state.units[EARLIER_VISITS] = 1
+def set_mean(learner: Learner, mean: LinearModel) -> Learner:
+    """Make the learner predict with `mean`. It still goes on from its last weights."""
+    state = learner.state.settle()
+    np.negative(mean.coef, out=state.planes()["lag"])
+    state.units[BIAS_LAG], state.units[EARLIER_VISITS] = -mean.intercept, 1
     return learner
 
 
@@ -119,7 +120,7 @@ class Course:
             # The mean can lag behind weights that have already separated a small table.
             last = learner.state.model(mean=False)
             if not self._mistakes(last) and self._mistakes(learner.model()):
-                return set_weights(learner, last, last)
+                return set_mean(learner, last)
         return learner
 
     def learn_and_judge(self) -> tuple[Learner, HeldOut | None, Calibration]:
@@ -141,10 +142,20 @@ class Course:
         early = max(self.epochs // 2, 1) if self.epochs < 5 else self.epochs * 3 // 5
         self._planned -= (early - (self.epochs == 1)) * size
         learner = self._run(self.start, np.delete(self._everything, held), self._passes(0, early))
-        self._verdict = self._verdict or judge(learner.model().scores(rows, chosen=held), labels[held], 1)
+        self._verdict = self._verdict or judge(self._scores(learner, held), labels[held], 1)
         if self.epochs == 1:
             return self._run(learner, held, iter([_Lesson(0, 1, False)])), *self._verdict
         return self._run(learner, self._everything, self._passes(early, self.epochs)), *self._verdict
+
+    def _scores(self, learner: Learner, chosen: np.ndarray) -> np.ndarray:
+        rows = self._rows
+        if not isinstance(rows, SparseRows) or learner.state.weights.size < _MANY_WEIGHTS:
+            return learner.model().scores(rows, chosen=chosen)
+        # A few rows at a time need only their own columns of the mean, and not a copy of it all.
+        n_values = int(np.diff(rows.indptr)[chosen].sum())
+        groups = np.array_split(chosen, min(16 * n_values // rows.n_features + 1, len(chosen)))
+        narrowed = (learner.model_for(take_rows(rows, group)) for group in groups)
+        return np.concatenate([model.scores(few) for model, few in narrowed])
 
     def _mistakes(self, model: LinearModel) -> int:
         return int(np.count_nonzero(model.predict(self._rows) != self._labels))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from rosenblatt.training.threads import available_threads, run_together
 MOST_WEIGHTS = 2**24
 SAMPLE_ROWS = 2000
 
+_LARGEST_TABLE = 2**23
 _TRUSTED_ROWS = 3
 _STRAY_SHARE = 0.05  # Words in a number column become categories if they fill this share of its cells.
 _DENSE_SHARE = 0.25  # An svmlight feature that is nonzero this often is centred like a number column.
@@ -72,10 +73,12 @@ class Encoder:
         start = cls(schema, 0, scaler, tally.index.keys[dense], 0 * counts, factors, Names.blank(len(dense)))
         return start._grown(statistics, room)
 
-    def updated(self, statistics: Statistics, sample: Parsed, n_classes: int) -> Encoder:
+    def updated(
+        self, statistics: Statistics, sample: Parsed, n_classes: int, most_weights: int = MOST_WEIGHTS
+    ) -> Encoder:
         """An encoder that has also seen other rows. Every feature keeps its place, and new ones follow."""
         scaler = self.scaler if self.schema.is_sparse else self.scaler.updated(statistics.moments, sample.numbers)
-        return replace(self, scaler=scaler)._grown(statistics, 2 * MOST_WEIGHTS // count_units(n_classes))
+        return replace(self, scaler=scaler)._grown(statistics, 2 * most_weights // count_units(n_classes))
 
     def _grown(self, statistics: Statistics, room: int) -> Encoder:
         tally, n_rows = statistics.tokens, self.n_rows + statistics.n_rows
@@ -128,6 +131,16 @@ class Encoder:
         return KeyIndex(self.keys)
 
     @cached_property
+    def _table(self) -> np.ndarray | None:
+        """For svmlight indices that lie close, each one's position or -1. That is faster than hashing them."""
+        size = int(self.keys.max(initial=0)) + 2
+        if not self.schema.is_sparse or size > min(16 * len(self.keys), _LARGEST_TABLE):
+            return None
+        table = np.full(size, -1, np.int32)
+        table[self.keys] = np.arange(len(self.keys))
+        return table
+
+    @cached_property
     def texts(self) -> np.ndarray:
         """The text column of each key, or -1 if it is no word."""
         columns = self.names.columns
@@ -142,7 +155,7 @@ class Encoder:
     def n_features(self) -> int:
         return max(self.first_token + len(self.keys), 1)
 
-    def encode(self, parts: list[Parsed]) -> Rows:
+    def encode(self, parts: list[Parsed], threads: int | None = None) -> Rows:
         """The rows of all parts, in float32: dense if every feature is the scaler's, and else CSR.
 
         This empties the list as it goes, so that the rows are not held twice.
@@ -151,14 +164,15 @@ class Encoder:
         n_rows = int(firsts[-1])
         if width == self.n_features and not self.schema.is_sparse:
             rows = np.empty((n_rows, width), np.float32)
-            _consume(parts, lambda i, part: self.scaler.write(part.numbers, rows[firsts[i] : firsts[i + 1]]))
+            _consume(parts, threads, lambda i, part: self.scaler.write(part.numbers, rows[firsts[i] : firsts[i + 1]]))
             return as_rows(rows)
 
         # Each part writes where it would start if no token were unknown. The gaps are closed afterwards.
         starts = offsets_of(np.array([part.n_rows * width + len(part.keys) for part in parts]))
         indptrs = [np.full(part.n_rows + 1, start) for part, start in zip(parts, starts, strict=False)]
         indices, data = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-        vocabulary = self.index.slots, self.index.known, self.factors, self.texts, self.first_token
+        find: Callable = self.index.find if self._table is None else partial(self._table.take, mode="clip")
+        texts = self.texts if self.schema.having(Role.TEXT) else np.empty(0, np.int32)
 
         def assemble(i: int, part: Parsed) -> None:
             dense = np.empty((part.n_rows, width), np.float32)
@@ -166,9 +180,10 @@ class Encoder:
                 dense[:] = -self.scaler.centres * self.scaler.factors
             else:
                 self.scaler.write(part.numbers, dense)
-            assemble_rows(dense, part.indptr, part.keys, part.values, *vocabulary, indptrs[i], indices, data)
+            tokens = part.indptr, find(part.keys), part.values
+            assemble_rows(dense, *tokens, self.factors, texts, self.first_token, indptrs[i], indices, data)
 
-        _consume(parts, assemble)
+        _consume(parts, threads, assemble)
         indptr = offsets_of(np.concatenate(list(map(np.diff, indptrs))))
         for written, start, end in zip(starts, indptr[firsts[:-1]], indptr[firsts[1:]], strict=False):
             if written != start:
@@ -212,10 +227,10 @@ class Encoder:
         return [dense[i] if i < len(dense) else token_name(i - len(dense)) for i in features]
 
 
-def _consume(parts: list[Parsed], work: Callable[[int, Parsed], None]) -> None:
+def _consume(parts: list[Parsed], threads: int | None, work: Callable[[int, Parsed], None]) -> None:
     """Call `work` on each part and its position, on several threads, letting go of each when it is done."""
     waiting = dict(enumerate(parts))
-    count = min(available_threads(), len(parts))
+    count = min(threads or available_threads(), len(parts))
     shares = [range(first, len(parts), count) for first in range(count)]
     parts.clear()
 

@@ -92,7 +92,7 @@ class TableModel:
             schema, surveyed = survey(batches, options)
             statistics = _read(Parser(schema, "learn", options), surveyed, batches, store, on_progress)
             classes = first_classes(statistics, options, more_to_come)
-            encoder = Encoder.build(statistics, store.finish())
+            encoder = Encoder.build(statistics, store.finish(), store.most_weights)
             notes = training_notes(statistics, encoder, more_to_come) + store.notes()
             counts = _class_counts(statistics, classes)
             del statistics  # Its vocabulary makes room for the weights.
@@ -128,7 +128,7 @@ class TableModel:
                 if len(new) > len(self.classes) and not options.force_classes:
                     statistics.labels.check(_target(statistics))
                 notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
-            encoder = self.encoder.updated(statistics, store.finish(), len(classes))
+            encoder = self.encoder.updated(statistics, store.finish(), len(classes), store.most_weights)
             counts = _class_counts(statistics, classes)
             del statistics
             blocks = store.encode(encoder, classes)

@@ -10,32 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import Rows, SparseRows
-from rosenblatt.tables.blocks import Block, Blocks
-from rosenblatt.tables.keys import gather, offsets_of
+from rosenblatt.compiled.learning.layout import Rows
+from rosenblatt.tables.blocks import Block, Blocks, take_rows
+from rosenblatt.tables.keys import offsets_of
 from rosenblatt.training.rows import sparse_rows, stored_values
 
 _FEWEST_SKETCHED, _MOST_SKETCHED, _SKETCHED_VALUES = 10, 4000, 200_000
 _FEWEST_ROWS = 2  # A feature seen once says little of its class, and would give away a row's value.
 
 
-def _as_csr(rows: Rows) -> SparseRows:
-    if isinstance(rows, SparseRows):
-        return rows
-    n_rows, width = rows.shape
-    indices = np.tile(np.arange(width, dtype=np.int32), n_rows)
-    return SparseRows(stored_values(rows).ravel(), indices, np.arange(n_rows + 1) * width, width)
-
-
 def _entries(rows: Rows, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The lengths of some rows, and their features and values."""
-    if not isinstance(rows, SparseRows):
-        rows = _as_csr(stored_values(rows)[chosen])
-        return np.diff(rows.indptr), rows.indices, rows.data
-    starts = rows.indptr[chosen]
-    lengths = rows.indptr[chosen + 1] - starts
-    offsets = offsets_of(lengths)
-    return lengths, gather(rows.indices, starts, offsets), gather(rows.data, starts, offsets)
+    taken = take_rows(rows, chosen)
+    return np.diff(taken.indptr), taken.indices, taken.data
 
 
 class Sketch(NamedTuple):
@@ -109,12 +96,3 @@ class Sketch(NamedTuple):
         indptr = offsets_of(np.bincount(owners, minlength=firsts[-1]))
         labels = np.repeat(np.arange(len(wanted)), wanted)
         return Block(sparse_rows(values, self.features[entries], indptr, n_features), labels)
-
-
-def joined(*blocks: Block) -> Block:
-    """The rows of all blocks, in CSR form."""
-    parts = [_as_csr(block.rows) for block in blocks]
-    data, indices = np.concatenate([part.data for part in parts]), np.concatenate([part.indices for part in parts])
-    indptr = offsets_of(np.concatenate([np.diff(part.indptr) for part in parts]))
-    labels = np.concatenate([block.labels for block in blocks])
-    return Block(sparse_rows(data, indices, indptr, parts[0].n_features), labels)

@@ -16,12 +16,12 @@ from rosenblatt.tables.course import (
     is_sparse,
     margin_for,
     new_learner,
-    set_weights,
+    set_mean,
 )
 from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.progress import OnProgress
-from rosenblatt.tables.rehearsal import Sketch, joined
+from rosenblatt.tables.rehearsal import Sketch
 from rosenblatt.tables.streaming.checkpoint import Checkpoint
 from rosenblatt.training.model import LinearModel
 from rosenblatt.training.rows import stored_values
@@ -57,11 +57,15 @@ def updated(
     rows, labels = blocks.first
     margin = (1 - share) * float(model.learner.settings.margin) + share * margin_for(rows)
 
-    wanted = _rows_to_make_up(before, counts, stored_values(rows).size / len(labels), has_new_class)
+    row_size = stored_values(rows).size / len(labels)
+    wanted = -(-_rows_to_make_up(before, counts, row_size, has_new_class) // len(blocks))
     if wanted.any():
-        made_up = sketch.made_up(-(-wanted // len(blocks)), encoder.n_features, seed)
-        _relabel(made_up, mean, len(model.classes), n_classes)
-        blocks = blocks.each_with(lambda block: joined(block, made_up))
+        # Making up rows is slow, so many blocks share a few sets of them.
+        n_sets = min(int(_MOST_MADE_UP_VALUES / ((row_size + 1) * wanted.sum())) + 1, len(blocks))
+        extras = [sketch.made_up(wanted, encoder.n_features, seed + i) for i in range(n_sets)]
+        for made_up in extras:
+            _relabel(made_up, mean, len(model.classes), n_classes)
+        blocks = blocks.each_with(extras)
         rows, labels = blocks.first
     start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
     start.state.start_from(mean if has_new_class else last)
@@ -79,13 +83,9 @@ def updated(
         epochs = epochs or min(usual_epochs, model.epochs, _MOST_EPOCHS)
         learner = Course(start, blocks, epochs, on_progress, checkpoint).learn()
         # Every row has an equal say in the mean, but earlier rows have none on features that they lacked.
-        recent = learner.model()
         shares = np.where(mean.coef.any(axis=0), share, 1.0)
-        mean = LinearModel(
-            mean.coef + shares * (recent.coef - mean.coef),
-            mean.intercept + share * (recent.intercept - mean.intercept),
-        )
-        set_weights(learner, learner.state.model(mean=False), mean)
+        mean = _moved(mean, learner.model(), shares, share)
+        set_mean(learner, mean)
     return replace(
         model,
         encoder=encoder,
@@ -96,6 +96,15 @@ def updated(
         held_out=held_out,
         sketch=sketch,
     )
+
+
+def _moved(old: LinearModel, recent: LinearModel, shares: np.ndarray, share: float) -> LinearModel:
+    """Weights that are a share of the way from `old` to `recent`, made in the memory of `recent`."""
+    for before, after, part in zip(old, recent, (shares, share), strict=True):
+        after -= before
+        after *= part
+        after += before
+    return recent
 
 
 def _relabel(made_up: Block, old_model: LinearModel, n_old_classes: int, n_classes: int) -> None:
@@ -112,14 +121,15 @@ def _carried_over(
     model: TableModel, n_classes: int, n_features: int, slope: np.ndarray, shift: np.ndarray
 ) -> tuple[LinearModel, LinearModel]:
     """The last and the mean weights, giving their old scores on the new scale, with zeros for what is new."""
-    learner = model.learner.copy()
+    learner = model.learner.copy() if len(model.classes) < 3 else model.learner
     while learner.n_classes < min(n_classes, 3):
         learner.add_class(learner.n_classes)
     halved = 0.5 if len(model.classes) < 3 <= n_classes else 1.0  # One unit w became -w and w.
 
     def carry(weights: LinearModel) -> LinearModel:
         more_units = n_classes - learner.n_classes
-        coef = halved * np.pad(weights.coef, ((0, more_units), (0, n_features - weights.coef.shape[1])))
+        coef = np.pad(weights.coef, ((0, more_units), (0, n_features - weights.coef.shape[1])))
+        coef *= halved
         intercept = halved * np.pad(weights.intercept, (0, more_units)) + coef[:, : len(shift)] @ shift
         coef[:, : len(slope)] *= slope
         return LinearModel(coef, intercept)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rosenblatt.compiled.features.lookup import find_slot
 from rosenblatt.compiled.jit import helper, kernel
+from rosenblatt.compiled.learning.simd import item, put
 
 _BLOCK = 64  # Rows transposed at a time, so that the lines being written stay in cache.
 LARGEST = 1e6  # No feature exceeds this, so a wild value cannot overflow float32.
@@ -30,20 +30,18 @@ def scale_columns(
 def _normalise(data: np.ndarray, start: int, end: int) -> None:
     squares = 0.0
     for i in range(start, end):
-        squares += data[i] * data[i]
+        squares += item(data, i) * item(data, i)
     factor = 1 / math.sqrt(squares)
     for i in range(start, end):
-        data[i] *= factor
+        put(data, i, np.float32(item(data, i) * factor))
 
 
 @kernel
 def assemble_rows(
     dense: np.ndarray,
     token_indptr: np.ndarray,
-    keys: np.ndarray,
+    positions: np.ndarray,
     values: np.ndarray,
-    slots: np.ndarray,
-    known: np.ndarray,
     factors: np.ndarray,
     texts: np.ndarray,
     first_token: int,
@@ -53,30 +51,33 @@ def assemble_rows(
 ) -> None:
     """Write CSR rows from `indptr[0]` on: the dense features, then the known tokens times their factors.
 
-    A token's feature is `first_token` plus its position; if that is a dense feature, it is added there.
-    `texts` holds each token's text column, or -1. The tokens of one text are scaled to unit length.
+    A token's feature is `first_token` plus its position, which is -1 if it is unknown; if that is a dense feature,
+    it is added there. `texts` holds each token's text column, or -1, and is empty if there is no text. The tokens
+    of one text are scaled to unit length.
     """
-    size, width = indptr[0], dense.shape[1]
+    size, width, largest = indptr[0], dense.shape[1], np.float32(LARGEST)
     for row in range(len(dense)):
         first = size
         for j in range(width):
-            indices[size], data[size] = j, dense[row, j]
-            size += 1
+            put(indices, size + j, np.int32(j))
+            put(data, size + j, dense[row, j])
+        size += width
         text, text_start = -1, size
-        for token in range(np.uint64(token_indptr[row]), np.uint64(token_indptr[row + 1])):
-            found = slots[find_slot(slots, known, np.uint64(keys[token]))]
-            if found < 0:
+        for token in range(token_indptr[row], token_indptr[row + 1]):
+            position = item(positions, token)
+            if position < 0:
                 continue
-            position = np.uint32(found)
-            value = min(max(values[token] * factors[position], -LARGEST), LARGEST)
-            if first_token + found < width:
-                data[first + first_token + found] += value
+            feature = first_token + position
+            value = min(max(np.float32(item(values, token) * item(factors, position)), -largest), largest)
+            if feature < width:
+                put(data, first + feature, item(data, first + feature) + value)
                 continue
-            if texts[position] != text:
+            if len(texts) and item(texts, position) != text:
                 if text >= 0:
                     _normalise(data, text_start, size)
-                text, text_start = texts[position], size
-            indices[np.uint64(size)], data[np.uint64(size)] = first_token + found, value
+                text, text_start = item(texts, position), size
+            put(indices, size, np.int32(feature))
+            put(data, size, value)
             size += 1
         if text >= 0:
             _normalise(data, text_start, size)

@@ -55,7 +55,7 @@ def unpack_records(
 ) -> None:
     at = indptr[0] = 0
     for row in range(len(labels)):
-        first, count = indptr[row], np.int64(words[at])
+        first, count = indptr[row], int(np.int64(words[at]))
         indptr[row + 1], labels[row] = first + count, words[at + 1]
         for j in range(len(numbers)):
             numbers[j, row] = words[np.uint64(at + HEAD_WORDS + j)]

@@ -1,16 +1,35 @@
-"""How many bytes of parsed rows a job may hold."""
+"""How much memory a job may use, and what becomes of the memory that it frees."""
 
+import ctypes
 import math
+import platform
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
 ALWAYS_HELD = 32 << 20
+_REUSED_BYTES = 24 << 20
 _RESERVE = 512 << 20  # For the vocabulary and the weights.
 _GROWTH = 8  # Encoding may make rows five times larger, and an update adds rows to them.
 
 # The folder under the mount point, the limit's file, and the line of memory.stat that leaves the disk cache out.
 _CGROUP_V1, _CGROUP_V2 = ("memory", "memory.limit_in_bytes", "total_rss"), ("", "memory.max", "anon")
+
+
+def reuse_freed() -> None:
+    """Spare each batch and block the page faults of fresh memory, which would cost a quarter of the time.
+
+    glibc keeps freed memory for reuse up to twice the size of the largest buffer that it has seen freed.
+    """
+    np.empty(_REUSED_BYTES, np.uint8)
+
+
+def release_freed() -> None:
+    """Hand back to the system what glibc has kept."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def affordable_bytes() -> int:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from rosenblatt.tables.blocks import Block, Blocks
-from rosenblatt.tables.encoder import SAMPLE_ROWS, Encoder
+from rosenblatt.tables.encoder import MOST_WEIGHTS, SAMPLE_ROWS, Encoder
 from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed, take_across
@@ -19,6 +19,8 @@ from rosenblatt.tables.streaming import memory
 from rosenblatt.tables.streaming.spool import Spool
 
 _WRITES_AHEAD = 4
+_MANY_KEYS = 200_000
+_MOST_STREAMED_WEIGHTS = 10_000_000
 
 
 class Store(ExitStack):
@@ -29,6 +31,7 @@ class Store(ExitStack):
 
     def __init__(self, stream: bool | None, seed: int) -> None:
         super().__init__()
+        memory.reuse_freed()
         self._stream, self._seed = stream, seed
         self._parts: list[Parsed] = []
         self._bytes = 0
@@ -38,6 +41,11 @@ class Store(ExitStack):
     @cached_property
     def _budget(self) -> float:
         return memory.affordable_bytes() if self._stream is None else 0 if self._stream else math.inf
+
+    @property
+    def most_weights(self) -> int:
+        """Rows on disk are a sign that memory is short, and the weights are then the most of it."""
+        return _MOST_STREAMED_WEIGHTS if self._spool else MOST_WEIGHTS
 
     def add(self, part: Parsed) -> None:
         if not part.n_rows:
@@ -61,14 +69,18 @@ class Store(ExitStack):
         return take_across(self._parts, np.sort(random.choice(n_rows, min(n_rows, SAMPLE_ROWS), False)))
 
     def encode(self, encoder: Encoder, classes: Classes) -> Blocks:
-        def encoded(parts: list[Parsed]) -> Block:
+        def encoded(parts: list[Parsed], threads: int | None = None) -> Block:
             labels = classes.codes(np.concatenate([part.labels for part in parts]))
-            return Block(encoder.encode(parts), labels)
+            return Block(encoder.encode(parts, threads), labels)
 
+        if self._spool and len(encoder.keys) > _MANY_KEYS:
+            # What counting the vocabulary has freed makes room for the weights, and the blocks for saving them.
+            memory.release_freed()
+            self.callback(memory.release_freed)
         first, spool = encoded(self._parts), self._spool
         if spool is None:
             return Blocks.whole(first)
-        return Blocks(first, self._sizes, lambda block: encoded(spool.read(block)), spool.checksum)
+        return Blocks(first, self._sizes, lambda block: encoded(spool.read(block), 1), spool.checksum)
 
     def notes(self) -> list[Note]:
         if self._spool is None or self._stream:
