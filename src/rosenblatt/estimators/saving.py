@@ -289,8 +289,8 @@ def _restore_kernel(parts: Parts) -> KernelPerceptron:
 
 
 def _store_table(model: TableClassifier) -> tuple[Facts, Arrays]:
-    own = _section("estimator", _store_parameters(model), store_labels("labels", model._labels))
-    return _joined(model.model_.to_state(), own)
+    inner, labels = model._to_parts()
+    return _joined(inner.to_state(), _section("estimator", _store_parameters(model), store_labels("labels", labels)))
 
 
 def _restore_table(parts: Parts) -> TableClassifier:

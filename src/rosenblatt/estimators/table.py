@@ -89,6 +89,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """A fitted classifier around a model that the command line trained or that was read from a file."""
         return cls()._adopt(model, model.classes.values())
 
+    def _to_parts(self) -> tuple[TableModel, np.ndarray]:
+        """What `_adopt` took: the model, and its labels in the learner's order."""
+        check_is_fitted(self)
+        return self.model_, self._labels
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from a table and its labels, forgetting what was learned before."""
         return self._start(X, y, more_to_come=False)

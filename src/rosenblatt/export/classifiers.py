@@ -17,25 +17,19 @@ def export(model: Any, dtype: Any) -> onnx.ModelProto:
         raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
     if isinstance(model, TableModel):
         return _of_table(model, model.classes.values(), dtype)
-    # By name, since importing the classes would load scikit-learn.
-    kinds = {kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("rosenblatt.")}
-    if "KernelPerceptron" in kinds:
+    # The estimators are known by what they offer, since importing them would load scikit-learn.
+    if hasattr(model, "_to_parts"):
+        inner, labels = model._to_parts()
+        return _of_table(inner, labels, dtype)
+    if hasattr(model, "_shown_model"):
+        return _of_perceptron(model, dtype or np.float32)
+    kind = type(model)
+    if kind.__name__ == "KernelPerceptron":
         raise ValueError(
             "A KernelPerceptron cannot be exported to ONNX: only linear models can. "
             "Keep it with rosenblatt.save, or train a Perceptron on explicit features."
         )
-    if not kinds & {"Perceptron", "TableClassifier"}:
-        kind = type(model)
-        raise TypeError(
-            f"Only a Perceptron or TableClassifier can be exported, not a {kind.__module__}.{kind.__name__}."
-        )
-    if not hasattr(model, "classes_"):
-        from sklearn.exceptions import NotFittedError
-
-        raise NotFittedError(f"This {type(model).__name__} instance is not fitted yet.")
-    if "TableClassifier" in kinds:
-        return _of_table(model.model_, model._labels, dtype)
-    return _of_perceptron(model, dtype or np.float32)
+    raise TypeError(f"Only a Perceptron or TableClassifier can be exported, not a {kind.__module__}.{kind.__name__}.")
 
 
 def _of_perceptron(model: Any, dtype: Any) -> onnx.ModelProto:
@@ -58,10 +52,11 @@ def _of_table(model: TableModel, labels: np.ndarray, dtype: Any) -> onnx.ModelPr
     """`labels` are in the learner's order. The outputs have them sorted, as `classes_` does."""
     graph, scores = table_scores(model, dtype)
     order = np.argsort(labels, kind="stable").astype(np.int64)
+    shown = scores
     if len(order) > 2:
         shown = graph("Gather", scores, order, axis=1)
-    else:
-        shown = graph("Neg", scores) if order[0] else scores
+    elif order[0]:
+        shown = graph("Neg", scores)
     classes = _decide(graph, shown, labels[order])
     chances = graph("Softmax", _logits(graph, scores, model.calibration, len(order)), axis=1)
     chances, meaning = graph("Gather", chances, order, axis=1), "Calibrated on held-out rows; a column a class."
@@ -81,7 +76,8 @@ def _logits(graph: Graph, scores: str, calibration: Calibration, n_classes: int)
 
 def _decide(graph: Graph, scores: str, classes: np.ndarray) -> list[Any]:
     """Add the outputs `label` and `scores` for (rows, units) scores. Return the labels as the graph spells them."""
-    labels, shape = _plain(classes), [ROWS]
+    labels = _plain(classes)
+    shape: list[int | str] = [ROWS]
     if len(labels) > 2:
         choice, shape = graph("ArgMax", scores, axis=1, keepdims=0), [ROWS, len(labels)]
     else:

@@ -13,7 +13,7 @@ from rosenblatt.files.missing import MISSING
 from rosenblatt.files.names import column_names
 from rosenblatt.files.wording import excerpt
 from rosenblatt.tables import tokens
-from rosenblatt.tables.calendar import DATE_PARTS
+from rosenblatt.tables.calendar import DATE_PARTS, date_parts
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.model import TableModel
@@ -25,7 +25,7 @@ _MEANINGS = {
     Role.DATE: "A date as seconds since 1970 in UTC, or NaN if missing.",
     Role.CATEGORY: "A category, or an empty string if missing.",
 }
-_DAY = 86_400.0
+_DAY = 86_400
 
 
 def table_scores(model: TableModel, dtype: Any) -> tuple[Graph, str]:
@@ -117,19 +117,34 @@ def _date_parts(graph: Graph, seconds: str) -> str:
     """`calendar.date_parts` of one (rows, 1) column."""
     present = _is_finite(graph, seconds)
     whole = graph.cast(graph("Where", present, seconds, 0.0), np.int64)
-    clock = graph("Mod", whole, int(_DAY))
-    days = graph("Div", graph("Sub", whole, clock), int(_DAY))
-    clock = graph.cast(clock, np.float64)
-    angle = graph("Mul", clock, 2 * np.pi / _DAY)
+    clock = graph("Mod", whole, _DAY)
+    days = graph("Div", graph("Sub", whole, clock), _DAY)
     weekday = graph("Mod", graph("Add", days, DATE_PARTS.index("=Thursday") - DATE_PARTS.index("=Monday")), 7)
     parts = [
-        graph("Add", graph.cast(days, np.float64), graph("Div", clock, _DAY)),
-        graph("Sin", angle),
-        graph("Cos", angle),
+        graph("Add", graph.cast(days, np.float64), graph("Div", graph.cast(clock, np.float64), float(_DAY))),
+        *_sine_and_cosine(graph, clock),
         graph.cast(graph("Equal", weekday, np.arange(7)), np.float64),
         graph.cast(graph("Equal", _month(graph, days), np.arange(12)), np.float64),
     ]
     return graph("Where", present, graph("Concat", *parts, axis=1), np.nan)
+
+
+def _sine_and_cosine(graph: Graph, clock: str) -> tuple[str, str]:
+    """Of the time of day, from tables of its minute and its second.
+
+    In a column that has only 06:00 and 18:00, scaling magnifies the cosine's last bit, which a runtime's own
+    Cos would get differently.
+    """
+
+    def look_up(seconds: np.ndarray, place: str) -> list[str]:
+        return [graph("Gather", table, place) for table in date_parts(seconds[None])[1:3]]
+
+    sin_a, cos_a = look_up(np.arange(0.0, _DAY, 60), graph("Div", clock, 60))
+    sin_b, cos_b = look_up(np.arange(60.0), graph("Mod", clock, 60))
+    return (
+        graph("Add", graph("Mul", sin_a, cos_b), graph("Mul", cos_a, sin_b)),
+        graph("Sub", graph("Mul", cos_a, cos_b), graph("Mul", sin_a, sin_b)),
+    )
 
 
 def _month(graph: Graph, days: str) -> str:
@@ -149,7 +164,7 @@ def _category_effect(graph: Graph, encoder: Encoder, column: int, name: str, eff
     """The (rows, units) scores that a category column adds. An unseen value adds nothing."""
     own = np.flatnonzero(encoder.names.columns == column)
     # ONNX cannot trim or hash text, so the model itself is asked about the likely spellings of each value.
-    values = {encoder.names.spelling(token) for token in own}
+    values = {encoder.names.spelling(token) for token in own.tolist()}
     values |= {value.removesuffix(".0") for value in values} | {f"{value}.0" for value in values} | MISSING
     spellings = sorted({padded for value in values for padded in (value, f" {value}", f"{value} ")})
     cells = Cells.of([pa.array(spellings, pa.large_string())], suffix=tokens.SHAPES)

@@ -35,7 +35,8 @@ class _Foreign(Exception):
 
 def write_model(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     """Save facts that JSON can hold and plain arrays to exactly `path`, atomically. Equal input gives equal bytes."""
-    members, packed = {}, {}
+    members: dict[str, np.ndarray] = {}
+    packed = {}
     for name, array in sorted(arrays.items()):
         if array.dtype.kind not in _PLAIN_KINDS:
             raise ValueError(f"The array {name!r} is of type {array.dtype}, which a model file cannot hold.")
@@ -66,8 +67,8 @@ def read_model(path: StrPath) -> tuple[str, dict[str, Any], dict[str, np.ndarray
         names = [name for name in archive.namelist() if name != _HEADER]
         arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
         for name, layout in header["packed"].items():
-            parts = (arrays.pop(f"{name}/{part}") for part in _PACKED_PARTS)
-            arrays[name] = _unpacked(*parts, **layout)
+            starts, places, values = (arrays.pop(f"{name}/{part}") for part in _PACKED_PARTS)
+            arrays[name] = _unpacked(starts, places, values, layout["shape"], layout["order"])
         return header["kind"], header["facts"], arrays
 
 

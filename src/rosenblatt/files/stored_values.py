@@ -1,6 +1,5 @@
 """Parameters and labels in a model file, with their exact types. Only the types named here are ever built."""
 
-import math
 import sys
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
@@ -25,9 +24,15 @@ _SPELT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 
 
+def _is_plain(value: Any) -> bool:
+    if type(value) in (int, float):
+        return bool(abs(value) <= sys.float_info.max)
+    return value is None or type(value) in (bool, str)
+
+
 def store_value(value: Any, name: str, nested: bool = False) -> Any:
     """The value as JSON holds it: itself, or an object whose one key says what it is."""
-    if value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+    if _is_plain(value):
         return value
     for tag, (kind, write, _) in _SPELT.items():
         if type(value) is kind:
@@ -51,7 +56,7 @@ def store_value(value: Any, name: str, nested: bool = False) -> Any:
 
 def restore_value(stored: Any, nested: bool = False) -> Any:
     match stored:
-        case None | bool() | int() | float() | str():
+        case _ if _is_plain(stored):
             return stored
         case {"dict": [*pairs]} if not nested:
             return {restore_value(key, True): restore_value(value, True) for key, value in pairs}
