@@ -11,7 +11,20 @@ from benchmarks import report
 from benchmarks.harness import Bench
 
 # Each is a module whose `run(bench)` yields rows, and whose docstring gives its method.
-SUITES = ["large_fits", "other_fits", "predictions", "one_row", "accuracy", "kernels", "resources"]
+SUITES = [
+    "large_fits",
+    "other_fits",
+    "predictions",
+    "one_row",
+    "accuracy",
+    "kernels",
+    "resources",
+    "textbook",
+    "models",
+    "commands",
+    "streaming",
+    "cluster",
+]
 
 
 @click.command()

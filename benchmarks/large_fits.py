@@ -2,6 +2,7 @@
 
 import statistics
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -57,7 +58,7 @@ def run(bench):
         for X, y in sets:
             ours = Perceptron(**FIVE_EPOCHS, average=False, n_jobs=2)
             models, fits = peers.scikit_learn_fits(X, y, **FIVE_EPOCHS)
-            calls = {"": lambda: ours.fit(X, y), **fits, **peers.mlpack_fit(X, y, EPOCHS)}  # noqa: B023
+            calls = {"": partial(ours.fit, X, y), **fits, **peers.mlpack_fit(X, y, EPOCHS)}
             seconds = bench.times(calls)
             own, best = seconds.pop(""), min(fits, key=seconds.get)
             size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes

@@ -1,5 +1,7 @@
 """`predict` and `decision_function`, each side at its default threads."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from sklearn import linear_model
@@ -25,5 +27,5 @@ def run(bench):
     for name, X, y, target in _sets(bench):
         ours, theirs = (kind(max_iter=1, tol=None).fit(X, y) for kind in (Perceptron, linear_model.Perceptron))
         for method in ("predict", "decision_function"):
-            own, peer = (lambda call=getattr(model, method), X=X: call(X) for model in (ours, theirs))
+            own, peer = (partial(getattr(model, method), X) for model in (ours, theirs))
             yield bench.race(f"{method}, {name}: {describe(X, y)}", own, {"scikit-learn": peer}, target)
