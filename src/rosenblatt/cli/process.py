@@ -60,6 +60,8 @@ def _run() -> None:
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: note(str(message))
     os.environ["MPLBACKEND"] = "agg"
+    # Idle OpenBLAS threads otherwise spin for 2^28 cycles after each call, on the cores that parse and learn.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     commands.main(prog_name="rosenblatt")
 
 
