@@ -6,8 +6,10 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import numpy as np
+from dask.core import flatten
 from dask.task_spec import List, Task, TaskRef
-from distributed import Client, Future, default_client
+from distributed import Client, Future, default_client, futures_of, wait
 
 FAN_IN = 8
 
@@ -69,6 +71,23 @@ class Cluster:
     def reduce(self, combine: Callable, values: Sequence[Remote]) -> Remote:
         return self.call(combine, *self.narrow(combine, values))
 
+    def bundles(self, values: Sequence[Remote]) -> list[list[list[int]]]:
+        """For each branch at the foot of the tree, the positions of values that one thread would take in turn.
+
+        A task costs milliseconds, so those are better served by one. The values must have been kept.
+        """
+        with self.client.as_current():
+            wait(values)
+        holders, threads = self.client.who_has(values), self.client.nthreads()
+        branches = []
+        for first in range(0, len(values), FAN_IN):
+            by_worker: dict[str, list[int]] = {}
+            for position in range(first, min(first + FAN_IN, len(values))):
+                by_worker.setdefault(min(holders.get(values[position].key) or [""]), []).append(position)
+            counts = {worker: min(threads.get(worker, FAN_IN), len(held)) for worker, held in by_worker.items()}
+            branches.append([by_worker[worker][i::count] for worker, count in counts.items() for i in range(count)])
+        return branches
+
     def keep(self, *values: Remote) -> list[Remote]:
         """Start the tasks so far. Only these values can be used afterwards, for as long as their futures live."""
         graph, self._unsent = self._unsent, {}
@@ -76,9 +95,14 @@ class Cluster:
         started = iter(self._own(self.client.get(graph, wanted, sync=False)) if wanted else ())
         return [value if isinstance(value, Future) else next(started) for value in values]
 
-    def compute(self, delayed: Sequence[Any]) -> list[Future]:
-        """Start parts of Dask collections."""
-        return self._own(self.client.compute(list(delayed)))
+    def blocks_of(self, collections: Sequence[Any]) -> list[list[Remote]]:
+        """Each Dask collection's blocks, row by row. One graph starts them all, so shared work is done once."""
+        persisted = list(map(_persisted_blocks, collections))
+        if all(persisted):
+            return persisted
+        delayed = [list(flatten(each.to_delayed(), (list, np.ndarray))) for each in collections]
+        futures = iter(self._own(self.client.compute(list(flatten(delayed)))))
+        return [[next(futures) for _ in blocks] for blocks in delayed]
 
     def fetch(self, *values: Remote) -> list[Any]:
         """Start the tasks so far, and wait for these values."""
@@ -87,3 +111,9 @@ class Cluster:
     def _own(self, futures: list[Future]) -> list[Future]:
         self._kept += map(weakref.ref, futures)
         return futures
+
+
+def _persisted_blocks(collection: Any) -> list[Remote]:
+    """The blocks if all are on the workers already, which saves sending a graph, and else none."""
+    futures, keys = {future.key: future for future in futures_of(collection)}, list(flatten(collection.__dask_keys__()))
+    return [futures[key] for key in keys] if all(key in futures for key in keys) else []

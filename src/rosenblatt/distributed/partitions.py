@@ -81,19 +81,13 @@ def partitions_of(cluster: Cluster, estimator: Any, X: Any, y: Any) -> list[Part
 
 
 def _compute(cluster: Cluster, *collections: Any) -> list[list[Any]]:
-    """Each collection's partitions, with all their columns. One graph serves all, so shared work is done once."""
-    grids = [[np.ravel(row) if hasattr(each, "chunks") else [row] for row in _delayed(each)] for each in collections]
-    futures = iter(cluster.compute([block for grid in grids for row in grid for block in row]))
-    started = [[[next(futures) for _ in row] for row in grid] for grid in grids]
-    return [
-        [row[0] for row in grid] if len(grid[0]) == 1 else cluster.keep(*cluster.map(_side_by_side, grid))
-        for grid in started
-    ]
-
-
-def _delayed(collection: Any) -> Any:
-    delayed = collection.to_delayed()
-    return delayed.reshape(len(delayed), -1) if hasattr(collection, "chunks") else delayed
+    """Each collection's partitions, with all their columns."""
+    partitions = []
+    for collection, blocks in zip(collections, cluster.blocks_of(collections), strict=True):
+        width = len(blocks) // collection.numblocks[0] if hasattr(collection, "chunks") else 1
+        rows = [blocks[first : first + width] for first in range(0, len(blocks), width)]
+        partitions.append(blocks if width == 1 else cluster.keep(*cluster.map(_side_by_side, rows)))
+    return partitions
 
 
 def _side_by_side(*blocks: Any) -> Any:
@@ -137,9 +131,9 @@ def _slice_across(start: int, stop: int, *blocks: Any) -> Any:
 
 def _check_order(X: Any, y: Any) -> None:
     """Dask does not promise one order for the rows after a shuffle, so two columns of one table can fall apart."""
-    if hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index):
-        if X.index.value_counts().to_dict() == y.index.value_counts().to_dict():
-            raise ValueError(
-                "X and y have the same index in different orders, so rows would get the wrong labels. "
-                "If they come from one table, persist it before taking them from it."
-            )
+    differ = hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index)
+    if differ and X.index.value_counts().to_dict() == y.index.value_counts().to_dict():
+        raise ValueError(
+            "X and y have the same index in different orders, so rows would get the wrong labels. "
+            "If they come from one table, persist it before taking them from it."
+        )

@@ -1,7 +1,7 @@
 """`Perceptron.fit` on a cluster."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,10 +37,10 @@ class _Facts(NamedTuple):
     margin: float
 
 
-class _Read(NamedTuple):
-    """A partition whose labels are not yet numbered as the others' are."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class _Read(Shard):
+    """A partition whose labels are numbered among its own classes."""
 
-    shard: Shard
     facts: _Facts
 
 
@@ -92,7 +92,10 @@ def _load(
             raise ValueError(f"The columns of {partition.origin} differ from those of {partitions[0].origin}.")
     classes, counts = count_classes([each.census for each in facts])
     require_two_classes(classes)
-    return cluster.keep(*cluster.each(_number, kept[: len(read)], classes)), facts, classes, counts
+    shards = [
+        each if own.all() else cluster.call(_number, classes, each) for each, own in zip(kept, counts, strict=False)
+    ]
+    return cluster.keep(*shards), facts, classes, counts
 
 
 def _begin(cluster: Cluster, plan: _Plan, shards: list[Remote], facts: Sequence[_Facts], counts: np.ndarray) -> Rounds:
@@ -129,7 +132,7 @@ def _read(settings: Settings, origin: str, X: Any, y: Any) -> _Read:
         margin = resolve_margin(settings, make_examples(rows, labels.numbers, len(labels.classes)))
         features = learn_features(probe, X, rows)
     facts = _Facts(labels.census(), features, _coef_dtype(X, rows), isinstance(rows, SparseRows), margin)
-    return _Read(Shard(rows, labels.numbers, origin), facts)
+    return _Read(rows, labels.numbers, origin, facts=facts)
 
 
 def _facts_of(read: _Read) -> _Facts:
@@ -137,7 +140,7 @@ def _facts_of(read: _Read) -> _Facts:
 
 
 def _number(classes: np.ndarray, read: _Read) -> Shard:
-    return replace(read.shard, labels=Labels(read.facts.census[0], read.shard.labels).among(classes))
+    return replace(read, labels=Labels(read.facts.census[0], read.labels).among(classes))
 
 
 def _hold_out(settings: Settings, position: int, shard: Shard) -> Shard:

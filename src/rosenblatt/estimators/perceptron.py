@@ -20,7 +20,7 @@ from rosenblatt.estimators.inputs import (
 from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.estimators.reporting import epoch_bar, warn_of_mistakes
 from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
-from rosenblatt.training.class_weights import ClassWeight, balanced_weight, check_class_weight, given_weights
+from rosenblatt.training.class_weights import ClassWeight, check_class_weight, weights_for_fit
 from rosenblatt.training.examples import as_sample_weight, check_lengths
 from rosenblatt.training.fit import fit
 from rosenblatt.training.labels import as_labels, encode_labels
@@ -211,12 +211,8 @@ class Perceptron(LinearClassifier):
         features = learn_features(self, X, rows)
         classes, labels = training_classes(rows, y)
         sample_weight = as_sample_weight(sample_weight, len(y))
-        counts, class_weight = np.zeros(len(classes), np.int64), None
-        if isinstance(self.class_weight, Mapping):
-            class_weight = given_weights(self.class_weight, classes.tolist(), complete=True)
-        elif self.class_weight is not None:
-            counts = np.bincount(labels)
-            class_weight = balanced_weight(len(y), len(classes), counts)
+        counts = np.bincount(labels) if self.class_weight == "balanced" else np.zeros(len(classes), np.int64)
+        class_weight = weights_for_fit(self.class_weight, classes.tolist(), counts)
         start = self._start(classes, rows.shape[1], coef_init, intercept_init)
 
         with epoch_bar(self.verbose, settings.max_iter) as on_progress:

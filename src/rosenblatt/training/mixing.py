@@ -69,7 +69,7 @@ def add_outcomes(first: Outcome, *others: Outcome) -> Outcome:
     """The sum, taken from left to right so that it rounds the same way wherever it is made."""
     if not others:
         return first
-    sums = [array + addend for array, addend in zip(first[1:], others[0][1:], strict=True)]  # type: ignore[operator]
+    sums = [array + addend for array, addend in zip(first[1:], others[0][1:], strict=True)]
     for other in others[1:]:
         for total, addend in zip(sums, other[1:], strict=True):
             total += addend

@@ -12,7 +12,7 @@ def hold_out(examples: Examples, settings: Settings) -> tuple[np.ndarray, np.nda
     """Split the visited rows into training and validation rows, class by class, keeping their order."""
     order = examples.order
     held = draw_held(examples.labels[order], settings.validation_fraction, settings.seed)
-    require_held(np.count_nonzero(held))
+    require_held(int(held.sum()))
     return order[~held], order[held]
 
 
