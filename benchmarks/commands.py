@@ -10,7 +10,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks import harness, peers, streaming
+from benchmarks import files, harness, peers
 from benchmarks.harness import Figure
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -33,7 +33,7 @@ X, y = features.fit_transform(table["text"]), table["label"].to_numpy()"""
 
 
 def _command(*arguments):
-    return partial(harness.run, *streaming.ROSENBLATT, *arguments)
+    return partial(harness.run, *harness.ROSENBLATT, *arguments)
 
 
 def _script(bench, code, path, *more):
@@ -50,11 +50,13 @@ def _timed(bench, job, *arguments):
 
 def _svmlight(bench):
     size, job = bench.size(SVMLIGHT_BYTES), "train on 200 MB of svmlight"
-    _, lines = streaming._svmlight(bench, bench.size(streaming.ROUND))
-    path = streaming._write(bench.scratch / "rows.svm", "", lines, size)
+    _, lines = files.svmlight_lines(bench, bench.size(files.ROUND))
+    path = files.write_repeated(bench.scratch / "rows.svm", "", lines, size)
     yield bench.race(job, _train(bench, path), {"a scikit-learn script": _script(bench, SVMLIGHT_SCRIPT, path)}, 4)
     if peers.optional("vowpalwabbit"):
-        theirs = streaming._write(bench.scratch / "rows.vw", "", [line.replace(" ", " | ", 1) for line in lines], size)
+        theirs = files.write_repeated(
+            bench.scratch / "rows.vw", "", [line.replace(" ", " | ", 1) for line in lines], size
+        )
         options = "--quiet", "--sgd", "--loss_function", "hinge", "--holdout_off", "-b", 16, "--passes", 5, "-c", "-k"
         command = sys.executable, "-m", "vowpalwabbit", "-d", theirs, "-f", bench.scratch / "theirs", *options
         yield bench.race(job, _train(bench, path), {"Vowpal Wabbit": partial(harness.run, *command)}, 2)
@@ -64,8 +66,8 @@ def _svmlight(bench):
 
 
 def _numbers(bench):
-    header, lines = streaming._numbers(bench, bench.size(streaming.ROUND))
-    path = streaming._write(bench.scratch / "numbers.csv", header, lines, bench.size(CSV_BYTES))
+    header, lines = files.number_lines(bench, bench.size(files.ROUND))
+    path = files.write_repeated(bench.scratch / "numbers.csv", header, lines, bench.size(CSV_BYTES))
     scripts = {f"pandas ({name}) and scikit-learn": _script(bench, CSV_SCRIPT, path, name) for name in ("c", "pyarrow")}
     yield bench.race("train on 100 MB of numeric CSV", _train(bench, path), scripts, 2)
     model, out = bench.scratch / "model", bench.scratch / "out"
@@ -79,7 +81,7 @@ def _text(bench):
     if bench.data:
         path.write_bytes(gzip.decompress((bench.data / "20newsgroups" / "train.csv.gz").read_bytes()))
     else:
-        streaming._write(path, *streaming._text(bench, size, 20), size)
+        files.write_repeated(path, *files.text_lines(bench, size, 20), size)
     job = f"train on {'20 newsgroups' if bench.data else '20 MB of text'} from CSV"
     yield bench.race(job, _train(bench, path), {"TfidfVectorizer and Perceptron": _script(bench, TEXT_SCRIPT, path)}, 2)
 

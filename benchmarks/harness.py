@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks import datasets
 
+ROSENBLATT = sys.executable, "-m", "rosenblatt"
 _ROUNDS = 5
 _SECONDS_PER_RACE = 4
 _SHORTEST_SAMPLE = 0.02

@@ -9,50 +9,12 @@ import json
 import sys
 import time
 
-import numpy as np
 import pandas as pd
 
-from benchmarks import datasets, harness, peers
-from benchmarks.harness import Figure, Ratio
+from benchmarks import files, harness, peers
+from benchmarks.harness import ROSENBLATT, Figure, Ratio
 
-SMALL, LARGE, ROUND, SORTED = 200e6, 2e9, 20e6, 100e6
-ROSENBLATT = sys.executable, "-m", "rosenblatt"
-_ROUND_MARK = b"@@@"
-
-
-def _svmlight(bench, size):
-    X, y = datasets.sparse_rows(size // 1000 + 20, 50_000, 80, seed=bench.random)
-    pairs = list(map("{}:{:.4f}".format, (X.indices + 1).tolist(), X.data.tolist()))
-    return "", [
-        f"{2 * label - 1} {' '.join(pairs[a:b])}" for label, a, b in zip(y, X.indptr, X.indptr[1:], strict=False)
-    ]
-
-
-def _numbers(bench, size):
-    X, y = datasets.dense(size // 370 + 20, 50, seed=bench.random)
-    header, *lines = pd.DataFrame(X.round(4)).add_prefix("x").assign(label=y).to_csv(index=False).splitlines()
-    return header + "\n", lines
-
-
-def _text(bench, size, n_classes):
-    """Common words, words of the row's class, and words that occur in this row only."""
-    n_rows, random = size // 400 + 20 * n_classes, bench.random
-    y, letters = random.integers(n_classes, size=n_rows), np.array(list("abcdefghijklmnopqrstuvwxyz"))
-    words = np.array(["".join(word) for word in letters[random.integers(26, size=(20_000, 6))]], object)
-    common = words[random.zipf(1.3, (n_rows, 40)) % len(words)]
-    own = words[1000 + 100 * y[:, None] + random.integers(300, size=(n_rows, 8))]
-    new = words[random.integers(len(words), size=(n_rows, 6))] + letters[random.integers(26, size=(n_rows, 6))]
-    rows = np.hstack([common, own, new + _ROUND_MARK.decode()]).tolist()
-    return "label,text\n", [f"class{label},{' '.join(row)}" for label, row in zip(y, rows, strict=True)]
-
-
-def _write(path, header, lines, size):
-    body = "\n".join([*lines, ""]).encode()
-    with path.open("wb") as file:
-        file.write(header.encode())
-        for count in range(max(round(size / len(body)), 1)):
-            file.write(body.replace(_ROUND_MARK, b"%03d" % count))
-    return path
+SMALL, LARGE, SORTED = 200e6, 2e9, 100e6
 
 
 def _measured(*command):
@@ -69,7 +31,7 @@ def _memory(bench, name, header, lines):
     """Leaves the large file in place."""
     path, peaks = bench.scratch / "rows", []
     for size in (SMALL, LARGE):
-        _write(path, header, lines, bench.size(size))
+        files.write_repeated(path, header, lines, bench.size(size))
         seconds, peak = _train(bench, path, "--stream", "--epochs", 1)
         peaks.append(peak)
     yield Figure(f"peak memory, 2 GB of {name}", peaks[1], "MB", at_most=800, note=f"one pass in {seconds:.1f} s")
@@ -85,7 +47,9 @@ def _speed(bench, lines):
     if not peers.optional("vowpalwabbit"):
         yield from (Figure(job, seconds[epochs], "s") for epochs, job in jobs.items())
         return
-    path = _write(bench.scratch / "rows", "", [line.replace(" ", " | ", 1) for line in lines], bench.size(LARGE))
+    path = files.write_repeated(
+        bench.scratch / "rows", "", [line.replace(" ", " | ", 1) for line in lines], bench.size(LARGE)
+    )
     cache = bench.scratch / "cache"
     command = sys.executable, "-m", "vowpalwabbit", "--quiet", "-d", path, "-f", bench.scratch / "theirs"
     command += "--sgd", "--loss_function", "hinge", "--holdout_off", "-b", 16
@@ -124,16 +88,22 @@ def _sorted_accuracy(bench, name, train, test):
 
 
 def run(bench):
-    size = bench.size(ROUND)
+    size = bench.size(files.ROUND)
     kinds = {
-        "svmlight": _svmlight(bench, size),
-        "numeric CSV": _numbers(bench, size),
-        "text, 2 classes": _text(bench, size, 2),
-        "text, 20 classes": _text(bench, size, 20),
+        "svmlight": files.svmlight_lines(bench, size),
+        "numeric CSV": files.number_lines(bench, size),
+        "text, 2 classes": files.text_lines(bench, size, 2),
+        "text, 20 classes": files.text_lines(bench, size, 20),
     }
     for name, (header, lines) in kinds.items():
         # Compiling would count as time and memory.
-        _train(bench, _write(bench.scratch / "rows", header, lines, bench.size(SMALL / 2)), "--stream", "--epochs", 1)
+        _train(
+            bench,
+            files.write_repeated(bench.scratch / "rows", header, lines, bench.size(SMALL / 2)),
+            "--stream",
+            "--epochs",
+            1,
+        )
         yield from _memory(bench, name, header, lines)
         if name == "svmlight":
             yield from _speed(bench, lines)
