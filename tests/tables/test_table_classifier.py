@@ -100,3 +100,14 @@ def test_a_model_trained_on_svmlight_takes_matrices():
     model = TableClassifier.from_model(TableModel.train([sparse_batch(X, y)]))
     model.partial_fit(np.eye(3)[[2] * 5], [0] * 5)
     assert model.predict(sparse.eye_array(3)).tolist() == [-1, 1, 0]
+
+
+def test_a_constant_category_may_be_absent():
+    x = np.arange(60) * 0.1
+    model = TableClassifier().fit({"x": x, "c": ["k"] * 60}, x > 4.55)
+    assert (model.decision_function({"x": x}) == model.decision_function({"x": x, "c": ["k"] * 60})).all()
+
+
+def test_the_largest_floats_are_learned():
+    x = np.array([1.7e308, 1.6e308, 1.5e308, -1.7e308] * 10)
+    assert TableClassifier().fit({"x": x}, x > 0).score({"x": x}, x > 0) == 1

@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.source import Source
 from rosenblatt.tables.labels import Classes, spell_number
-from rosenblatt.tables.model import Feature
+from rosenblatt.tables.model import Feature, strongest_features
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose
 from rosenblatt.tables.points import require_numbers, sparse_matrix
@@ -77,10 +77,7 @@ class EstimatorOnFiles:
         if not hasattr(self.estimator, "coef_"):
             return {}
         coef = self.estimator.coef_.toarray() if hasattr(self.estimator.coef_, "toarray") else self.estimator.coef_
-        return {
-            label: [Feature(self.feature_name(i), float(w[i])) for i in np.argsort(-w)[:count].tolist() if w[i] > 0]
-            for label, w in zip(self.classes.names, coef if len(coef) > 1 else [-coef[0], coef[0]], strict=False)
-        }
+        return strongest_features(coef, self.classes.names, lambda chosen: map(self.feature_name, chosen), count)
 
 
 class _GaplessParser(Parser):

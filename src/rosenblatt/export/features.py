@@ -1,6 +1,7 @@
 """A table model's inputs and scores as a graph. It mirrors `Encoder.encode`, float32 rounding included."""
 
 import itertools
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -166,6 +167,8 @@ def _category_effect(graph: Graph, encoder: Encoder, column: int, name: str, eff
     # ONNX cannot trim or hash text, so the model itself is asked about the likely spellings of each value.
     values = {encoder.names.spelling(token) for token in own.tolist()}
     values |= {value.removesuffix(".0") for value in values} | {f"{value}.0" for value in values} | MISSING
+    values |= {unicodedata.normalize("NFD", value) for value in values}
+    values |= {value.replace(" ", "\N{NO-BREAK SPACE}") for value in values}
     spellings = sorted({padded for value in values for padded in (value, f" {value}", f"{value} ")})
     cells = Cells.of([pa.array(spellings, pa.large_string())], suffix=tokens.SHAPES)
     found = encoder.index.find(tokens.split(cells, np.array([column]), np.array([CATEGORY])).keys)

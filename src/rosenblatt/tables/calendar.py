@@ -25,6 +25,8 @@ def date_parts(seconds: np.ndarray) -> np.ndarray:
     weekday = (days + _WEEKDAYS.index("Thursday")) % 7
     month = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
     indicators = [weekday == day for day in range(7)] + [month == number for number in range(12)]
-    parts = np.stack([days + clock / _DAY, np.sin(angle), np.cos(angle), *indicators], axis=1)
+    # Rounded, or the scaler would blow the 1e-16 that stands for cos(6 o'clock) up into a feature.
+    sine, cosine = np.round([np.sin(angle), np.cos(angle)], 12)
+    parts = np.stack([days + clock / _DAY, sine, cosine, *indicators], axis=1)
     np.copyto(parts, np.nan, where=missing[:, None])
     return parts.reshape(-1, seconds.shape[1])

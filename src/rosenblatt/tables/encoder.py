@@ -105,6 +105,7 @@ class Encoder:
             # A rare word says much. A rare category would only let the model learn its rows by heart.
             rarity = 1 + np.log((1 + n_rows) / (1 + grown.counts))
             trust = np.minimum(grown.counts / min(_TRUSTED_ROWS, n_rows / 100), 1)
+            trust[grown.counts == n_rows] = 0  # A constant column may be absent at prediction.
             factors = np.where(grown.texts >= 0, rarity, trust)
         return replace(grown, factors=factors.astype(np.float32))
 

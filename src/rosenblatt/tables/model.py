@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -178,14 +178,7 @@ class TableModel:
 
     def top_features(self, count: int = 10) -> dict[str, list[Feature]]:
         """For each class, the features that speak most for it, the strongest first."""
-        coef = self.weights.coef
-        by_class = coef if len(coef) > 1 else [-coef[0], coef[0]]
-        top = {}
-        for label, weights in zip(self.classes.names, by_class, strict=False):
-            positive = np.flatnonzero(weights > 0)
-            chosen = positive[np.argsort(-weights[positive], kind="stable")[:count]]
-            top[label] = list(map(Feature, self.encoder.feature_names(chosen), weights[chosen].tolist()))
-        return top
+        return strongest_features(self.weights.coef, self.classes.names, self.encoder.feature_names, count)
 
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Everything but the notes, as facts that JSON can hold and as plain arrays."""
@@ -195,6 +188,17 @@ class TableModel:
     def from_state(cls, facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> TableModel:
         """The inverse of `to_state`. Parts that are missing or do not fit together raise a ValueError."""
         return cls(**from_state(facts, arrays))
+
+
+def strongest_features(
+    coef: np.ndarray, labels: Iterable[str], names_of: Callable[[list[int]], Iterable[str]], count: int
+) -> dict[str, list[Feature]]:
+    top = {}
+    for label, weights in zip(labels, coef if len(coef) > 1 else [-coef[0], coef[0]], strict=False):
+        positive = np.flatnonzero(weights > 0)
+        chosen = positive[np.argsort(-weights[positive], kind="stable")[:count]]
+        top[label] = list(map(Feature, names_of(chosen.tolist()), weights[chosen].tolist()))
+    return top
 
 
 def first_classes(statistics: Statistics, options: TableOptions, more_to_come: bool = False) -> Classes:

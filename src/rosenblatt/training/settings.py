@@ -38,15 +38,15 @@ class Settings:
 
     @property
     def l1_share(self) -> float:
-        return {"l1": 1.0, "elasticnet": self.l1_ratio}.get(self.penalty or "", 0.0)
+        return {"l1": 1.0, "elasticnet": float(self.l1_ratio)}.get(self.penalty or "", 0.0)
 
     @property
     def l1_step(self) -> float:
-        return float(self.l1_share * self.eta0 * self.alpha)
+        return self.l1_share * float(self.eta0) * float(self.alpha)
 
     @property
     def decay(self) -> float:
-        return max(0.0, float(1.0 - (1.0 - self.l1_share) * self.eta0 * self.alpha)) if self.penalty else 1.0
+        return max(0.0, 1.0 - (1.0 - self.l1_share) * float(self.eta0) * float(self.alpha)) if self.penalty else 1.0
 
     @property
     def keeps_mean(self) -> bool:

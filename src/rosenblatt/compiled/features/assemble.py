@@ -23,7 +23,9 @@ def scale_columns(
             centre, factor, low, high = centres[j], factors[j], bounds[0, j], bounds[1, j]
             for i in range(len(block)):
                 value = column[i]
-                block[i, j] = (min(max(value, low), high) - centre) * factor if value == value else 0.0
+                # In halves, so that the distance between two huge values cannot overflow.
+                half = 0.5 * min(max(value, low), high) - 0.5 * centre
+                block[i, j] = half * (2 * factor) if value == value else 0.0
 
 
 @helper
