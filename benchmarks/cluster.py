@@ -1,8 +1,9 @@
 """Real worker processes of one thread each on this machine, with the rows already on the workers, in 8 partitions.
 
 A fit of 10 epochs is timed whole, with its checks and set-up, and divided by 10. dask-ml's `Incremental` around
-scikit-learn's `Perceptron` makes 10 passes over the same blocks. The cost of a round is taken from fits on next to
-no rows, as the difference between a long and a short one; `docs/cluster.md` has the formula for 100 workers.
+scikit-learn's `Perceptron` makes 2 passes over the same blocks, each the same work.
+The cost of a round is the difference between a long and a short fit on next to no rows. The figure for 100 workers
+follows from it by [the formula](cluster.md#when-a-cluster-pays).
 """
 
 import math
@@ -15,11 +16,11 @@ from distributed import Client, LocalCluster, wait
 from sklearn import linear_model
 
 from benchmarks import datasets, peers
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, Ratio
 from rosenblatt import Perceptron, distributed
 from rosenblatt.distributed.cluster import FAN_IN
 
-PARTITIONS, EPOCHS = 8, 10
+PARTITIONS, EPOCHS, PEER_EPOCHS = 8, 10, 2
 _UNEVEN = [0, 0.01, 0.05, 0.05, 0.3, 0.35, 0.9]
 
 
@@ -53,17 +54,18 @@ def _fit(X, y, epochs, **options):
 def _per_epoch(bench, client, name, X, y):
     job, classes = f"an epoch, {name}, workers: {len(client.nthreads())}", np.unique(y)
     X, y = _spread(client, X, y)
-    ours = _fit(X, y, EPOCHS, average=False, penalty=None)
+    ours = _fit(X, y, EPOCHS, average=False)
     epochs = ours().n_iter_
     if not (wrappers := peers.optional("dask_ml.wrappers")):
         return Figure(job, bench.seconds(ours) / epochs * 1e3, "ms")
 
     def theirs():
         model = wrappers.Incremental(linear_model.Perceptron())
-        for _ in range(epochs):
+        for _ in range(PEER_EPOCHS):
             model.partial_fit(X, y, classes=classes)
 
-    return bench.race(job, ours, {"dask-ml": theirs}, 4, per=epochs)
+    seconds = bench.times({"": ours, "dask-ml": theirs})
+    return Ratio(job, seconds[""] / epochs, "dask-ml", seconds["dask-ml"] / PEER_EPOCHS, 4)
 
 
 def _round_seconds(bench, client, n_features, rounds):

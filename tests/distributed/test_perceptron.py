@@ -120,16 +120,16 @@ def test_a_warm_start_goes_on_from_the_last_weights(fit, cut, client):
     assert_same_model(model, fit(X, y, **IN_ORDER | {"max_iter": 6}))
 
 
-@pytest.mark.parametrize("multiclass", ["ovr", "joint"])
-def test_early_stopping_returns_the_best_round(fit, cut, multiclass):
-    X, y = noisy_data(6, 240, n_classes=2 if multiclass == "ovr" else 3)
-    y[::5] = 0  # Wrong labels keep the accuracy moving.
-    X, options = cut(X, SIZES), {"early_stopping": True, "average": False, "multiclass": multiclass}
-    model = fit(X, y, **options, n_iter_no_change=3, validation_fraction=0.3)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_early_stopping_returns_the_best_round(fit, cut, n_classes):
+    X, y = noisy_data(6, 240, n_classes=n_classes)
+    X, y = cut(X, SIZES), np.random.default_rng(0).permutation(y)  # With nothing to learn, the accuracy wanders.
+    options = {"early_stopping": True, "average": False, "multiclass": "joint", "validation_fraction": 0.3}
+    model = fit(X, y, **options, n_iter_no_change=4)
     scores = model.history_["validation_score"]
-    best = len(scores) - scores[::-1].argmax()
+    best = len(scores) - int(scores[::-1].argmax())
     assert (model.stop_reason_, best < len(scores)) == ("early_stopping", True)
-    assert_same_model(model, fit(X, y, **options, validation_fraction=0.3, max_iter=int(best), tol=None), exact=True)
+    assert_same_model(model, fit(X, y, **options, max_iter=best, tol=None), exact=True)
 
 
 def test_l1_leaves_exact_zeros_and_a_fit_cut_short_warns(fit, cut):

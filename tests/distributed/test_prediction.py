@@ -16,7 +16,8 @@ FEW = {"max_iter": 3, "tol": None}
 @pytest.mark.parametrize("kind", [Perceptron, KernelPerceptron])
 def test_lazy_answers_equal_eager_ones(cut, kind, n_classes):
     X, y = noisy_data(0, n_classes=n_classes)
-    model = kind(**FEW).fit(X, np.array(["a", "bb", "ccc"])[y])
+    y = np.array(["a", "bb", "ccc"])[y]
+    model = kind(**FEW).fit(X, y)
     forms = [
         da.from_array(X, (50, 4)),
         da.from_array(X, (50, 4)).map_blocks(sparse.csr_matrix),
@@ -26,6 +27,7 @@ def test_lazy_answers_equal_eager_ones(cut, kind, n_classes):
     for lazy in forms:
         assert distributed.predict(model, lazy).compute().tolist() == model.predict(X).tolist()
         np.testing.assert_allclose(model.decision_function(lazy).compute(), model.decision_function(X), atol=1e-9)
+    assert model.score(forms[-1], cut(y, [60, 60], known=False)) == model.score(X, y)
 
 
 def test_nothing_is_computed_early_and_later_learning_does_not_leak_in():

@@ -27,8 +27,6 @@ from rosenblatt.training.mixing import Standing
 from rosenblatt.training.settings import Settings
 from rosenblatt.training.stopping import Stopping
 
-# Mixing shortens the steps of each pass, so a cluster needs more passes than one machine.
-DEFAULT_ROUNDS = 15
 # One worker learns from a table this small in the time of a few rounds, and can cross-validate it too.
 _SMALL_ROWS, _SMALL_BYTES = 10_000, 64 << 20
 _MOST_HELD_OUT, _MOST_HELD_SCORES = 10_000, 10_000_000
@@ -76,7 +74,7 @@ class TableJob:
 
     def _learn(self, coding: Remote, shards: list[Remote]) -> TableModel:
         """As on one machine: some rounds without the held-out rows, the verdict on those, then rounds with all."""
-        cluster, epochs = self.cluster, self.epochs or DEFAULT_ROUNDS
+        cluster = self.cluster
         facts = cluster.fetch(*cluster.each(_facts_of, shards, coding))
         counts, margins, sparse = map(np.array, zip(*facts, strict=True))
         totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
@@ -85,6 +83,9 @@ class TableJob:
         if is_lopsided(counts):
             shards[:] = cluster.keep(*redistribute(cluster, shards))
             sizes = np.array(cluster.fetch(*cluster.each(_count_rows, shards)))
+        # Mixing shortens the steps of each pass, which takes more passes and a narrower margin to make up for.
+        epochs = self.epochs or min(max(1_000_000 // n_rows, 10), 30)
+        margin *= float(np.linalg.norm(sizes / n_rows))
         n_held = max(min(n_rows // 10, _MOST_HELD_OUT, _MOST_HELD_SCORES // len(totals)), 1)
         held = reading.draw_rows(sizes, n_held, self.seed)
         shards[:] = cluster.keep(*cluster.map(Shard.holding, list(zip(shards, held, strict=True))))

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,7 +19,7 @@ from rosenblatt.estimators.inputs import (
     training_classes,
 )
 from rosenblatt.estimators.kernel_functions import KernelFunction, resolve_gamma
-from rosenblatt.estimators.lazy import is_lazy, lazily
+from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.estimators.reporting import warn_of_mistakes
 from rosenblatt.training.dual import expand, fit_dual
 from rosenblatt.training.model import classes_of
@@ -27,7 +27,7 @@ from rosenblatt.training.rows import Rows, SparseRows, check_values
 from rosenblatt.training.settings import Settings
 
 
-class KernelPerceptron(ClassifierMixin, BaseEstimator):
+class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
     """The perceptron's dual form, f(x) = sign(sum_j a_j K(x, x_j) + b), one-vs-rest for more than two classes.
 
     Parameters

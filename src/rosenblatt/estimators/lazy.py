@@ -4,6 +4,8 @@ import copy
 from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 
@@ -30,6 +32,13 @@ def lazily(estimator: Any, method: str, X: Any) -> Any:
     if nothing.ndim == 1:
         return X.map_blocks(apply, drop_axis=1, meta=nothing)
     return X.map_blocks(apply, chunks=(X.chunks[0], len(classes)), meta=nothing)
+
+
+class LazyClassifierMixin(ClassifierMixin):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that are predicted right. Lazy predictions and labels are computed and gathered here."""
+        truth, predicted = (np.asarray(each) if is_lazy(each) else each for each in (y, self.predict(X)))
+        return accuracy_score(truth, predicted, sample_weight=sample_weight)
 
 
 class _Method:

@@ -4,21 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.compiled.learning.single_row import REFUSED, classify_by_model
 from rosenblatt.estimators.inputs import checked_rows, matching_rows, threads_from
-from rosenblatt.estimators.lazy import is_lazy, lazily
+from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
 from rosenblatt.training.model import LinearModel, narrow
 from rosenblatt.training.online import OnlineClassifier
 from rosenblatt.training.rows import Rows, SparseRows
 
 
-class LinearClassifier(ClassifierMixin, BaseEstimator):
+class LinearClassifier(LazyClassifierMixin, BaseEstimator):
     """Predicts from the learner's state, or from `coef_` and `intercept_` once the user has had them.
 
     Those two are built on first use, which lets one sparse row be learned without copying the model. From then

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.estimators.inputs import checked_labels, seed_from
-from rosenblatt.estimators.lazy import is_lazy, lazily
+from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.tables.frames import Frame, sparse_batch
 from rosenblatt.tables.labels import spell_number
 from rosenblatt.tables.model import Feature, TableModel
@@ -19,7 +19,7 @@ from rosenblatt.training.examples import check_lengths
 from rosenblatt.training.labels import as_labels, encode_labels
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+class TableClassifier(LazyClassifierMixin, BaseEstimator):
     """A perceptron for a raw table of numbers, categories, dates and text.
 
     It decides what each column is, leaves ids out, scales, imputes and encodes the rest, and trains an
