@@ -16,7 +16,7 @@ from benchmarks import datasets
 
 ROSENBLATT = sys.executable, "-m", "rosenblatt"
 _ROUNDS = 5
-_SECONDS_PER_RACE = 4
+_SECONDS_PER_RACE = 3
 _SHORTEST_SAMPLE = 0.02
 _TOY_SCALE = 0.002
 
@@ -82,14 +82,20 @@ class Bench:
             yield name, *_public(name, self.data)
 
     def times(self, calls):
-        """Each call's median seconds. The calls take turns, after one untimed turn of the first, which is ours."""
+        """Each call's median seconds. The calls take turns, after one untimed turn of the first, which is ours.
+
+        A peer that took over a second, and far longer than another, is not timed again.
+        """
         next(iter(calls.values()))()
         samples, started = {name: [] for name in calls}, time.perf_counter()
         for finished in range(1 if self.toy else _ROUNDS):
             if finished >= 3 and time.perf_counter() - started > _SECONDS_PER_RACE:
                 break
+            own, *others = samples.values()
+            hopeless = max(1.5 * min(map(min, others)), 1) if finished and others else np.inf
             for name, call in calls.items():
-                samples[name].append(_seconds_per_call(call, 0 if self.toy else _SHORTEST_SAMPLE))
+                if samples[name] is own or min(samples[name], default=0) < hopeless:
+                    samples[name].append(_seconds_per_call(call, 0 if self.toy else _SHORTEST_SAMPLE))
         return {name: statistics.median(seconds) for name, seconds in samples.items()}
 
     def race(self, job, ours, peers, target, note="", per=1):

@@ -53,7 +53,7 @@ def fit_dual(
 
     dual = _BlockwiseDual(kernel, X, labels, n_classes, settings)
     state, order, stream = dual.state, np.arange(len(labels), dtype=np.uint32), random_stream(settings.seed)
-    stopping, kept = Stopping(settings, len(order), state.n_units), KeptUnits(state)
+    stopping, kept = Stopping(settings, len(order), state.n_units), KeptUnits(state, stay=True)
     while stopping.live.any():
         if settings.shuffle:
             reshuffle(order, stream)
@@ -61,7 +61,7 @@ def fit_dual(
         kept.keep(stopping.observe(np.array([tally])))
         state.units[LIVE] = stopping.live
     wants_mean = state.averaged and (settings.average != "auto" or dual.has_mistake())
-    return kept.state.model(wants_mean), report_of([stopping])
+    return kept.settled().model(wants_mean), report_of([stopping])
 
 
 class _BlockwiseDual:

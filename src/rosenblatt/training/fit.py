@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import CLASS, LIVE, LOSS, Rows, SparseRows
+from rosenblatt.compiled.learning.layout import CLASS, LIVE, LOSS, VISITS, Rows, SparseRows
 from rosenblatt.training.examples import Examples, make_examples
 from rosenblatt.training.learner import Learner, count_units, resolve_margin
 from rosenblatt.training.model import LinearModel, work_per_row
@@ -22,6 +22,8 @@ Progress = Callable[[float], None]
 
 _MOST_EPOCHS_PER_RUN = 4096
 _FIRST_ROWS_CHECKED = 256
+# Fewer units than this take no less time, and a lone unit would sum its scores in another order.
+_LEAST_GROUP = 3
 
 
 def fit(
@@ -84,8 +86,7 @@ class _Job:
         """One-vs-rest units are independent, so each thread trains a group of them in the same visiting order."""
         n_units = count_units(self.n_classes)
         work = len(self.examples.order) * work_per_row(self.examples.rows, n_units)
-        # A group has at least two units, because a lone unit sums its scores in another order.
-        most = 1 if self.settings.multiclass == "joint" else min(n_units // 2, work // WORK_PER_THREAD)
+        most = 1 if self.settings.multiclass == "joint" else min(n_units // _LEAST_GROUP, work // WORK_PER_THREAD)
         count = max(min(self.settings.threads, most), 1)
         groups = [slice(n_units * g // count, n_units * (g + 1) // count) for g in range(count)]
         whole = self._blank(n_units) if count > 1 else None
@@ -110,10 +111,12 @@ class _Job:
         state.units[CLASS] += group.start
         if self.start is not None:
             state.start_from(LinearModel(self.start.coef[group], self.start.intercept[group]))
-        learner = Learner(self.settings, self.n_classes, state, self.margin)
+        # Each group's share of the threads decides whether it gets a scout.
+        threads = self.settings.threads * state.n_units // count_units(self.n_classes)
+        learner = Learner(replace(self.settings, threads=threads), self.n_classes, state, self.margin)
         examples = self.examples._replace(order=self.examples.order.copy())
         stopping = Stopping(self.settings, len(examples.order), 1 if learner.joint else state.n_units)
-        kept = KeptUnits(state)
+        kept = KeptUnits(state, stay=self.held is None and self.settings.penalty is None)
         while stopping.live.any():
             n_epochs = min(stopping.horizon, _MOST_EPOCHS_PER_RUN) if self.held is None else 1
             tallies = np.zeros((n_epochs, LOSS + 1, state.n_units))
@@ -123,27 +126,34 @@ class _Job:
                 if on_progress:
                     on_progress(stopping.n_epochs + done)
             if self.held is None:
-                stops = stopping.observe(tallies[: int(done)])
-                if stops.all():
-                    return state.settle(), stopping
-                kept.keep(stops)
+                kept.keep(stopping.observe(tallies[: int(done)]))
             else:
                 accuracy = unit_accuracy(learner, examples, self.held, self.sample_weight)
                 kept.keep(stopping.at_best(accuracy))
                 stopping.observe(tallies, accuracy)
             state.units[LIVE] = stopping.live
-        return kept.state, stopping
+        return kept.settled(), stopping
 
 
 class KeptUnits:
-    """Each unit as it was when it stopped, or at its best epoch, while the others go on."""
+    """Each unit as it was when last kept (at its stop, or its best epoch), while the others go on.
 
-    def __init__(self, source: State) -> None:
-        self.source, self.state = source, source.blank()
+    If units `stay` as they are once kept, as they do with no penalty, it is enough to note the time.
+    """
+
+    def __init__(self, source: State, stay: bool) -> None:
+        self._source, self._copies = source, None if stay else source.blank()
+        self._visits = np.zeros(source.n_units)
 
     def keep(self, which: np.ndarray) -> None:
-        if which.all():
-            self.state = self.source.copy().settle()
+        """`which` has a flag for each unit, or one for all."""
+        if self._copies is None:
+            np.copyto(self._visits, self._source.clock[VISITS], where=which)
+        elif which.all():
+            self._copies = self._source.copy().settle()
         elif which.any():
             units = np.flatnonzero(which).tolist()
-            self.state.assign(units, self.source.copy(units).settle())
+            self._copies.assign(units, self._source.copy(units).settle())
+
+    def settled(self) -> State:
+        return self._copies or self._source.settle(self._visits)

@@ -19,6 +19,7 @@ from rosenblatt.compiled.learning.layout import (
 from rosenblatt.training.examples import Examples
 from rosenblatt.training.model import LinearModel, narrow, rows_per_call, work_per_row
 from rosenblatt.training.rows import explain_overflow, mean_squared_norm
+from rosenblatt.training.scouting import scouted
 from rosenblatt.training.settings import Settings
 from rosenblatt.training.state import State
 
@@ -99,16 +100,17 @@ class Learner:
             work += int((1 - self.settings.decay) * state.weights.size)
         budget = rows_per_call(work)
         done = position = 0
-        while done < len(tallies):
-            finished, position = run_epochs(
-                *examples, stream, position, budget, *state.arrays, self.rule, tallies[done:], stop_when_clean
-            )
-            if position < 0:
-                explain_overflow(rows)
-            done += finished
-            yield done + position / n_visits
-            if stop_when_clean and position == 0:
-                return
+        with scouted(examples, self.settings.threads > 1) as beacon:
+            while done < len(tallies):
+                finished, position = run_epochs(
+                    *examples, stream, beacon, position, budget, *state.arrays, self.rule, tallies[done:], stop_when_clean
+                )
+                if position < 0:
+                    explain_overflow(rows)
+                done += finished
+                yield done + position / n_visits
+                if stop_when_clean and position == 0:
+                    return
 
     def _prepare_for(self, examples: Examples) -> None:
         rows, state = examples.rows, self.state

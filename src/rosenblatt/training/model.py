@@ -26,7 +26,7 @@ def rows_per_call(work_per_row: int) -> int:
 
 def score_scratch(n_units: int) -> np.ndarray:
     """Room for a block's scores, and for the vector stores that run past the last unit."""
-    return np.empty((BLOCK_ROWS, n_units + 16))
+    return np.empty((BLOCK_ROWS, n_units + 20))
 
 
 def narrow(rows: SparseRows) -> tuple[SparseRows, np.ndarray]:

@@ -94,18 +94,21 @@ class State:
             plane[units] = values
         self.units[:, units] = source.units
 
-    def settle(self) -> Self:
+    def settle(self, stopped_at: np.ndarray | None = None) -> Self:
         """Apply the outstanding penalties and restart the clock.
 
         Then `weights` is w itself, `-lag` is its sum over EARLIER_VISITS rows, and units can be combined with
-        those of other settled states.
+        those of other settled states. With no penalty, each unit's sum may end at the visit it `stopped_at`.
         """
         scale, mass, visits, due = self.clock.tolist()
         if self.paid is not None and due:
             pay_everything(self.weights, self.lag, self.paid, (scale, mass, due, self.l1_step))
             self.paid[:] = 0
-        if self.averaged and mass:
-            self.lag -= mass * self.weights
+        if stopped_at is not None:
+            mass, visits = stopped_at[:, None], stopped_at
+        if self.averaged:
+            planes = self.planes()
+            planes["lag"] -= mass * planes["weights"]
         if scale != 1:
             self.weights *= scale
         self.units[BIAS_LAG] -= visits * self.units[BIAS]

@@ -1,5 +1,7 @@
 """Operations on dense rows: a C-ordered matrix, or a vector as its one row. Scoring prefetches the next rows."""
 
+from typing import Any
+
 import numpy as np
 
 from rosenblatt.compiled.jit import helper
@@ -7,6 +9,7 @@ from rosenblatt.compiled.learning.simd import (
     LANES,
     add,
     fma,
+    items_per_line,
     load,
     load_first,
     prefetch,
@@ -21,26 +24,43 @@ FourRows = tuple[int, int, int, int]
 
 
 @helper
-def dot(X: np.ndarray, i: int, w: np.ndarray, at: int, upcoming: int) -> float:
+def _prefetch_twice(X: np.ndarray, near: int, far: int, j: int) -> None:
+    """A busy processor drops prefetches, so each row is asked for once early and once late."""
+    prefetch(X, near + j)
+    prefetch(X, far + j)
+
+
+@helper
+def dot(X: np.ndarray, i: int, w: np.ndarray, at: int, soon: int, later: int) -> float:
     """Row i times the weights that start at `at`. Four sums run at once, to hide each one's latency."""
     width = X.shape[-1]
-    x, ahead = i * width, upcoming * width
+    x, near, far = i * width, soon * width, later * width
     a = b = c = d = splat(0.0)
     j = 0
     while j + 4 * LANES <= width:
-        prefetch(X, ahead + j)
-        if X.itemsize == 8:
-            prefetch(X, ahead + j + 2 * LANES)
+        _prefetch_twice(X, near, far, j)
         a = fma(load(X, x + j), load(w, at + j), a)
         b = fma(load(X, x + j + LANES), load(w, at + j + LANES), b)
+        if items_per_line(X) < 4 * LANES:
+            _prefetch_twice(X, near, far, j + 2 * LANES)
         c = fma(load(X, x + j + 2 * LANES), load(w, at + j + 2 * LANES), c)
         d = fma(load(X, x + j + 3 * LANES), load(w, at + j + 3 * LANES), d)
         j += 4 * LANES
-    prefetch(X, ahead + width - 1)
-    while j < width:
-        prefetch(X, ahead + j)
-        a, b, c, d = b, c, d, fma(load_first(X, x + j, width - j), load_first(w, at + j, width - j), a)
+    if j < width:
+        _prefetch_twice(X, near, far, j)
+    if width & 2 * LANES:
+        a = fma(load(X, x + j), load(w, at + j), a)
+        b = fma(load(X, x + j + LANES), load(w, at + j + LANES), b)
+        j += 2 * LANES
+        if items_per_line(X) < 4 * LANES:
+            _prefetch_twice(X, near, far, j - 1)
+    if width & LANES:
+        c = fma(load(X, x + j), load(w, at + j), c)
         j += LANES
+    left = width & (LANES - 1)
+    if left:
+        d = fma(load_first(X, x + j, left), load_first(w, at + j, left), d)
+    _prefetch_twice(X, near, far, width - 1)
     return total(add(add(a, b), add(c, d)))
 
 
@@ -58,72 +78,60 @@ def add_to(X: np.ndarray, i: int, w: np.ndarray, at: int, step: float) -> None:
 
 
 @helper
-def _load_four(X: np.ndarray, rows: FourRows, j: int) -> tuple:
-    width = X.shape[-1]
-    a, b, c, d = rows
-    return load(X, a * width + j), load(X, b * width + j), load(X, c * width + j), load(X, d * width + j)
-
-
-@helper
-def _load_four_ends(X: np.ndarray, rows: FourRows, j: int) -> tuple:
-    width = X.shape[-1]
-    a, b, c, d = rows
-    return (
-        load_first(X, a * width + j, width - j),
-        load_first(X, b * width + j, width - j),
-        load_first(X, c * width + j, width - j),
-        load_first(X, d * width + j, width - j),
-    )
-
-
-@helper
-def _accumulate(x: tuple, w: object, sums: tuple) -> tuple:
-    return fma(x[0], w, sums[0]), fma(x[1], w, sums[1]), fma(x[2], w, sums[2]), fma(x[3], w, sums[3])
+def _accumulate(x: Any, w: tuple, sums: tuple) -> tuple:
+    return fma(x, w[0], sums[0]), fma(x, w[1], sums[1]), fma(x, w[2], sums[2])
 
 
 @helper
 def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray, upcoming: FourRows) -> None:
     """Four rows against all units, three units at a time: seven loads feed twelve sums."""
     width, last, stride, pitch = X.shape[-1], W.shape[0] - 1, W.shape[1], scores.shape[1]
-    zero = splat(0.0)
+    xa, xb, xc, xd = rows[0] * width, rows[1] * width, rows[2] * width, rows[3] * width
+    zero, left = splat(0.0), width & (LANES - 1)
     for unit in range(0, last + 1, 3):
-        at_a, at_b, at_c = unit * stride, min(unit + 1, last) * stride, min(unit + 2, last) * stride
-        ahead, further = (upcoming[2], upcoming[3]) if unit & 1 else (upcoming[0], upcoming[1])
-        a = b = c = (zero, zero, zero, zero)
+        w0, w1, w2 = unit * stride, min(unit + 1, last) * stride, min(unit + 2, last) * stride
+        # Each pass prefetches two of the upcoming rows, by turns.
+        ahead, other = (upcoming[2], upcoming[3]) if unit & 1 else (upcoming[0], upcoming[1])
+        ahead, other = ahead * width, other * width
+        a = b = c = d = (zero, zero, zero)
         j = 0
         while j + LANES <= width:
-            prefetch(X, (further if j & LANES else ahead) * width + j)
-            x = _load_four(X, rows, j)
-            a = _accumulate(x, load(W, at_a + j), a)
-            b = _accumulate(x, load(W, at_b + j), b)
-            c = _accumulate(x, load(W, at_c + j), c)
+            prefetch(X, ahead + j)
+            ahead, other = other, ahead
+            w = load(W, w0 + j), load(W, w1 + j), load(W, w2 + j)
+            a = _accumulate(load(X, xa + j), w, a)
+            b = _accumulate(load(X, xb + j), w, b)
+            c = _accumulate(load(X, xc + j), w, c)
+            d = _accumulate(load(X, xd + j), w, d)
             j += LANES
-        prefetch(X, (ahead + 1) * width - 1)
-        prefetch(X, (further + 1) * width - 1)
-        if j < width:
-            x = _load_four_ends(X, rows, j)
-            a = _accumulate(x, load_first(W, at_a + j, width - j), a)
-            b = _accumulate(x, load_first(W, at_b + j, width - j), b)
-            c = _accumulate(x, load_first(W, at_c + j, width - j), c)
+        _prefetch_twice(X, ahead, other, width - 1)
+        if left:
+            w = load_first(W, w0 + j, left), load_first(W, w1 + j, left), load_first(W, w2 + j, left)
+            a = _accumulate(load_first(X, xa + j, left), w, a)
+            b = _accumulate(load_first(X, xb + j, left), w, b)
+            c = _accumulate(load_first(X, xc + j, left), w, c)
+            d = _accumulate(load_first(X, xd + j, left), w, d)
         # Each store spills one lane into the next units' place, or into the padding.
-        store(scores, unit, totals(a[0], b[0], c[0], zero))
-        store(scores, unit + pitch, totals(a[1], b[1], c[1], zero))
-        store(scores, unit + 2 * pitch, totals(a[2], b[2], c[2], zero))
-        store(scores, unit + 3 * pitch, totals(a[3], b[3], c[3], zero))
+        store(scores, unit, totals(a[0], a[1], a[2], zero))
+        store(scores, unit + pitch, totals(b[0], b[1], b[2], zero))
+        store(scores, unit + 2 * pitch, totals(c[0], c[1], c[2], zero))
+        store(scores, unit + 3 * pitch, totals(d[0], d[1], d[2], zero))
 
 
 @helper
 def rescore_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray, unit: int) -> None:
-    """Four rows against one unit, summed in the order of `score_four`."""
+    """The last three of four rows against one unit's padded weights, summed in the order of `score_four`."""
     width, at, pitch = X.shape[-1], unit * W.shape[1], scores.shape[1]
-    zero = splat(0.0)
-    sums = (zero, zero, zero, zero)
+    xb, xc, xd = rows[1] * width, rows[2] * width, rows[3] * width
+    zero, left = splat(0.0), width & (LANES - 1)
+    sums = (zero, zero, zero)
     j = 0
     while j + LANES <= width:
-        sums = _accumulate(_load_four(X, rows, j), load(W, at + j), sums)
+        sums = _accumulate(load(W, at + j), (load(X, xb + j), load(X, xc + j), load(X, xd + j)), sums)
         j += LANES
-    if j < width:
-        sums = _accumulate(_load_four_ends(X, rows, j), load(W, at + j), sums)
-    put(scores, unit + pitch, total(sums[1]))
-    put(scores, unit + 2 * pitch, total(sums[2]))
-    put(scores, unit + 3 * pitch, total(sums[3]))
+    if left:
+        x = load_first(X, xb + j, left), load_first(X, xc + j, left), load_first(X, xd + j, left)
+        sums = _accumulate(load(W, at + j), x, sums)
+    put(scores, unit + pitch, total(sums[0]))
+    put(scores, unit + 2 * pitch, total(sums[1]))
+    put(scores, unit + 3 * pitch, total(sums[2]))

@@ -28,7 +28,9 @@ from rosenblatt.compiled.learning.layout import (
     MISTAKES,
     OTHERS,
     OWN,
+    POSITION,
     SCALE,
+    STRIDE,
     UPDATES,
     VISITS,
     Rows,
@@ -170,6 +172,7 @@ def run_epochs(
     steps: np.ndarray,
     order: np.ndarray,
     stream: np.ndarray,
+    beacon: np.ndarray,
     position: int,
     budget: int,
     weights: np.ndarray,
@@ -191,7 +194,8 @@ def run_epochs(
     while done < tallies.shape[0] and budget > 0:
         if position == 0 and stream.size:
             shuffle(order, stream)
-        stop, tally = min(order.size, position + budget), tallies[done]
+        put(beacon, POSITION, position)
+        stop, tally = min(order.size, position + min(budget, item(beacon, STRIDE))), tallies[done]
         budget -= stop - position
         position, _ = epoch(
             rows,
@@ -210,8 +214,10 @@ def run_epochs(
             tally,
             None,
         )
-        if position < order.size:
+        if position < 0:
             break
+        if position < order.size:
+            continue
         done, position = done + 1, 0
         count = units.shape[1]
         for unit in range(1 if item(rule, JOINT) else count):

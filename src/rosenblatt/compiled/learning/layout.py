@@ -65,6 +65,9 @@ MISTAKES, UPDATES, LOSS = range(3)
 # `steps[row, field]`: a row's weight for the unit of its own class, and for the others. Empty means all ones.
 OWN, OTHERS = range(2)
 
+# `beacon`: the learner notes its POSITION in the visiting order, for a scout, after every STRIDE rows.
+POSITION, STRIDE = range(2)
+
 # Dense rows are scored this many at a time against many units.
 BLOCK_ROWS = 4
 

@@ -16,7 +16,7 @@ from rosenblatt.compiled.learning.simd import item, prefetch, put
 # Rows are fetched this far ahead: enough to cover the memory's latency, and little enough to stay in L1.
 _BYTES_AHEAD = 6144
 _MOST_ROWS_AHEAD = 24
-_SPARSE_ROWS_AHEAD = 6
+_SPARSE_ROWS_AHEAD = 8
 
 
 def is_sparse(rows: Any) -> bool:
@@ -39,7 +39,7 @@ def _four_rows_at(order: np.ndarray, first: int) -> dense.FourRows:
 
 
 @intrinsic
-def _matrix(typing_context: Any, rows: Any) -> Any:
+def matrix_of(typing_context: Any, rows: Any) -> Any:
     """The array behind dense or Gram rows. Without reference counts, a helper may not return a tuple's array."""
     if _is_gram(rows):
         return rows[0](rows), lambda context, builder, signature, args: builder.extract_value(args[0], 0)
@@ -58,7 +58,7 @@ def rows_ahead(rows: Any) -> Any:
     """How many visits ahead to prefetch."""
     if is_sparse(rows):
         return lambda rows: _SPARSE_ROWS_AHEAD
-    return lambda rows: min(1 + _BYTES_AHEAD // (1 + _matrix(rows).strides[0]), _MOST_ROWS_AHEAD)
+    return lambda rows: min(1 + _BYTES_AHEAD // (1 + matrix_of(rows).strides[0]), _MOST_ROWS_AHEAD)
 
 
 @by_type
@@ -66,19 +66,20 @@ def score_block(rows: Any, order: Any, first: Any, ahead: Any, weights: Any, sco
     """Set `scores[r, unit]` to the product of the unit's weights and row `order[first + r]`."""
 
     def dense_one(rows: Any, order: Any, first: Any, ahead: Any, weights: Any, scores: Any) -> None:
-        put(scores, 0, dense.dot(_matrix(rows), item(order, first), weights, 0, row_at(order, first + ahead)))
+        soon, later = row_at(order, first + (ahead + 1) // 2), row_at(order, first + ahead)
+        put(scores, 0, dense.dot(matrix_of(rows), item(order, first), weights, 0, soon, later))
 
     def dense_many(rows: Any, order: Any, first: Any, ahead: Any, weights: Any, scores: Any) -> None:
         upcoming = _four_rows_at(order, first + max(ahead, BLOCK_ROWS))
-        dense.score_four(_matrix(rows), _four_rows_at(order, first), weights, scores, upcoming)
+        dense.score_four(matrix_of(rows), _four_rows_at(order, first), weights, scores, upcoming)
 
     def sparse_any(rows: Any, order: Any, first: Any, ahead: Any, weights: Any, scores: Any) -> None:
         prefetch(rows.indptr, row_at(order, first + 2 * ahead))
-        sparse.prefetch_row(rows, row_at(order, first + ahead))
+        i, soon, later = row_at(order, first), row_at(order, first + ahead // 2), row_at(order, first + ahead)
         if weights.ndim == 1:
-            put(scores, 0, sparse.dot(rows, row_at(order, first), weights, 0, 1))
+            put(scores, 0, sparse.dot(rows, i, weights, 0, 1, soon, later))
         else:
-            sparse.score_all(rows, row_at(order, first), weights, scores)
+            sparse.score_all(rows, i, weights, scores, later)
 
     return sparse_any if is_sparse(rows) else dense_one if weights.ndim == 1 else dense_many
 
@@ -89,7 +90,7 @@ def rescore_block(rows: Any, order: Any, first: Any, weights: Any, scores: Any, 
     if is_sparse(rows) or weights.ndim == 1:
         return lambda rows, order, first, weights, scores, unit: None
     return lambda rows, order, first, weights, scores, unit: dense.rescore_four(
-        _matrix(rows), _four_rows_at(order, first), weights, scores, unit
+        matrix_of(rows), _four_rows_at(order, first), weights, scores, unit
     )
 
 

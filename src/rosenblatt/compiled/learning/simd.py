@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 4
+LINE_BYTES = 64
 
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -113,6 +114,16 @@ def item(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def shared_item(typing_context: Any, array: Any, index: Any) -> Any:
+    """One int64 that another thread writes, read anew each time."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, args, cgutils.intp_t(1)), "monotonic", 8)
+
+    return types.int64(array, index), generate
+
+
+@intrinsic
 def put(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     """Write one item, without the test for a negative index."""
 
@@ -129,9 +140,18 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
         read, keep_close, data = _INT32(0), _INT32(3), _INT32(1)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
+        call = _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
+        # This keeps the compiler from unrolling the loop around it, which for short rows costs more than it saves.
+        call.attributes.add("convergent")
 
     return types.void(array, index), generate
+
+
+@intrinsic
+def items_per_line(typing_context: Any, array: Any) -> Any:
+    """How many items fill a cache line, as a constant."""
+    count = 8 * LINE_BYTES // array.dtype.bitwidth
+    return types.intp(array), lambda context, builder, signature, args: cgutils.intp_t(count)
 
 
 @intrinsic

@@ -48,10 +48,10 @@ def _dot(row: Any, W: Any, unit: Any) -> Any:
     """The row times `W[unit]`, for a matrix in either memory order."""
 
     def dot_sparse(row: Any, W: Any, unit: Any) -> float:
-        return sparse.dot(row, 0, W, unit * W.strides[0] // W.itemsize, W.strides[1] // W.itemsize)
+        return sparse.dot(row, 0, W, unit * W.strides[0] // W.itemsize, W.strides[1] // W.itemsize, 0, 0)
 
     def dot_dense(row: Any, W: Any, unit: Any) -> float:
-        return dense.dot(row, 0, W, unit * W.shape[1], 0)
+        return dense.dot(row, 0, W, unit * W.shape[1], 0, 0)
 
     def dot_across(row: Any, W: Any, unit: Any) -> float:
         product = 0.0

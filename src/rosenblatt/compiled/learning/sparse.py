@@ -6,8 +6,6 @@ from rosenblatt.compiled.jit import helper
 from rosenblatt.compiled.learning.layout import SparseRows
 from rosenblatt.compiled.learning.simd import LANES, fma, item, load_first, prefetch, put, splat, store
 
-# The processor's own prefetcher takes over within a row longer than this.
-_PREFETCHED_NONZEROS = 256
 
 
 @helper
@@ -16,30 +14,37 @@ def span(rows: SparseRows, i: int) -> tuple[int, int]:
 
 
 @helper
-def prefetch_row(rows: SparseRows, i: int) -> None:
-    k, end = span(rows, i)
-    end = min(end, k + _PREFETCHED_NONZEROS)
-    while k < end:
-        prefetch(rows.data, k)
-        prefetch(rows.indices, k)
-        k += 64 // max(rows.data.itemsize, rows.indices.itemsize)
-    prefetch(rows.data, end - 1)
-    prefetch(rows.indices, end - 1)
+def _prefetch_value(rows: SparseRows, k: int) -> None:
+    prefetch(rows.data, k)
+    prefetch(rows.indices, k)
 
 
 @helper
-def dot(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int) -> float:
+def _offset_to(rows: SparseRows, i: int, k: int) -> int:
+    """How far row i starts from position k. Its end, which a shorter row's loop will not reach, is prefetched."""
+    start, end = span(rows, i)
+    _prefetch_value(rows, end - 1)
+    _prefetch_value(rows, max(end - 9, start))
+    return start - k
+
+
+@helper
+def dot(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, soon: int, later: int) -> float:
     """Row i times the weights that start at `at` and lie `stride` apart."""
     x, columns = rows.data, rows.indices
     k, end = span(rows, i)
+    near, far = span(rows, soon)[0] - k, _offset_to(rows, later, k)
     a = b = c = d = 0.0
     while k + 4 <= end:
+        _prefetch_value(rows, k + near)
+        _prefetch_value(rows, k + far)
         a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
         b = fma(item(x, k + 1), item(w, at + stride * item(columns, k + 1)), b)
         c = fma(item(x, k + 2), item(w, at + stride * item(columns, k + 2)), c)
         d = fma(item(x, k + 3), item(w, at + stride * item(columns, k + 3)), d)
         k += 4
     while k < end:
+        prefetch(x, k + far)
         a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
         k += 1
     return (a + b) + (c + d)
@@ -56,21 +61,38 @@ def add_to(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, step: 
 
 
 @helper
-def score_all(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray) -> None:
-    """Row i against all units, sixteen at a time."""
+def _score_some(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, unit: int, count: int, far: int) -> None:
+    """Row i against `count` vectors of units. `count` is a constant, so the tests on it compile away."""
     stride = W.shape[1]
-    for unit in range(0, stride, 4 * LANES):
-        left = stride - unit
-        a = b = c = d = splat(0.0)
-        k, end = span(rows, i)
-        while k < end:
-            x, at = splat(item(rows.data, k)), unit + stride * item(rows.indices, k)
-            a = fma(x, load_first(W, at, left), a)
-            b = fma(x, load_first(W, at + LANES, left - LANES), b)
+    left = stride - unit
+    a = b = c = d = e = splat(0.0)
+    k, end = span(rows, i)
+    while k < end:
+        _prefetch_value(rows, k + far)
+        x, at = splat(item(rows.data, k)), unit + stride * item(rows.indices, k)
+        a = fma(x, load_first(W, at, left), a)
+        b = fma(x, load_first(W, at + LANES, left - LANES), b)
+        if count > 2:
             c = fma(x, load_first(W, at + 2 * LANES, left - 2 * LANES), c)
+        if count > 3:
             d = fma(x, load_first(W, at + 3 * LANES, left - 3 * LANES), d)
-            k += 1
-        store(scores, unit, a)
-        store(scores, unit + LANES, b)
-        store(scores, unit + 2 * LANES, c)
-        store(scores, unit + 3 * LANES, d)
+            e = fma(x, load_first(W, at + 4 * LANES, left - 4 * LANES), e)
+        k += 1
+    store(scores, unit, a)
+    store(scores, unit + LANES, b)
+    store(scores, unit + 2 * LANES, c)
+    store(scores, unit + 3 * LANES, d)
+    store(scores, unit + 4 * LANES, e)
+
+
+@helper
+def score_all(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, later: int) -> None:
+    """Row i against all units, up to twenty at a time."""
+    far = _offset_to(rows, later, span(rows, i)[0])
+    for unit in range(0, W.shape[1], 5 * LANES):
+        if W.shape[1] - unit <= 2 * LANES:
+            _score_some(rows, i, W, scores, unit, 2, far)
+        elif W.shape[1] - unit <= 3 * LANES:
+            _score_some(rows, i, W, scores, unit, 3, far)
+        else:
+            _score_some(rows, i, W, scores, unit, 5, far)
