@@ -18,6 +18,8 @@ ROSENBLATT = sys.executable, "-m", "rosenblatt"
 _ROUNDS = 5
 _SECONDS_PER_RACE = 3
 _SHORTEST_SAMPLE = 0.02
+# After a product, OpenBLAS keeps its threads spinning, which would take a core from whoever is timed next.
+_BLAS_SPIN = 0.05
 _TOY_SCALE = 0.002
 
 
@@ -112,6 +114,7 @@ _public = functools.cache(datasets.public)
 
 
 def _seconds_per_call(call, at_least):
+    time.sleep(at_least and _BLAS_SPIN)
     started, calls = time.perf_counter(), 0
     while not calls or time.perf_counter() - started < at_least:
         call()

@@ -15,6 +15,8 @@ from rosenblatt.training.labels import as_labels, encode_labels
 from rosenblatt.training.rows import Rows, as_rows, check_values
 from rosenblatt.training.threads import available_threads
 
+_CORES = os.cpu_count() or 1
+
 
 def checked_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """X as rows. NaN and infinity are found later, when the rows are scored."""
@@ -102,4 +104,4 @@ def threads_from(n_jobs: Any) -> int:
         raise ValueError(f"The 'n_jobs' parameter must be None or an integer other than 0. Got {n_jobs!r} instead.")
     if n_jobs is None:
         return 1
-    return min(int(n_jobs), os.cpu_count() or 1) if n_jobs > 0 else max(available_threads() + 1 + int(n_jobs), 1)
+    return min(int(n_jobs), _CORES) if n_jobs > 0 else max(available_threads() + 1 + int(n_jobs), 1)

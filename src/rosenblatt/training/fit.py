@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -111,9 +111,8 @@ class _Job:
         state.units[CLASS] += group.start
         if self.start is not None:
             state.start_from(LinearModel(self.start.coef[group], self.start.intercept[group]))
-        # Each group's share of the threads decides whether it gets a scout.
-        threads = self.settings.threads * state.n_units // count_units(self.n_classes)
-        learner = Learner(replace(self.settings, threads=threads), self.n_classes, state, self.margin)
+        learner = Learner(self.settings, self.n_classes, state, self.margin)
+        learner.threads = self.settings.threads * state.n_units // count_units(self.n_classes)
         examples = self.examples._replace(order=self.examples.order.copy())
         stopping = Stopping(self.settings, len(examples.order), 1 if learner.joint else state.n_units)
         kept = KeptUnits(state, stay=self.held is None and self.settings.penalty is None)

@@ -53,7 +53,7 @@ class Learner:
 
     def __init__(self, settings: Settings, n_classes: int, state: State, margin: float | None = None) -> None:
         self.settings, self.n_classes, self.state = settings, n_classes, state
-        self.stream = random_stream(settings.seed)
+        self.stream, self.threads = random_stream(settings.seed), settings.threads
         self._set_margin(margin if settings.margin == "auto" else float(settings.margin))
 
     @classmethod
@@ -100,10 +100,18 @@ class Learner:
             work += int((1 - self.settings.decay) * state.weights.size)
         budget = rows_per_call(work)
         done = position = 0
-        with scouted(examples, self.settings.threads > 1) as beacon:
+        with scouted(examples, self.threads > 1) as beacon:
             while done < len(tallies):
                 finished, position = run_epochs(
-                    *examples, stream, beacon, position, budget, *state.arrays, self.rule, tallies[done:], stop_when_clean
+                    *examples,
+                    stream,
+                    beacon,
+                    position,
+                    budget,
+                    *state.arrays,
+                    self.rule,
+                    tallies[done:],
+                    stop_when_clean,
                 )
                 if position < 0:
                     explain_overflow(rows)

@@ -13,6 +13,7 @@ from rosenblatt.training.threads import run_together, shares
 # One compiled call does about this many multiplications, some tens of milliseconds, so that Ctrl-C is heard.
 _WORK_PER_CALL = 20_000_000
 _WORK_PER_VISIT = 10
+_SPARSE_COST = 4
 _NO_SCORES = np.empty((0, 0))
 
 
@@ -73,13 +74,15 @@ class LinearModel(NamedTuple):
         scored, weights = self._arranged_for(rows)
         bias = np.array(self.intercept, np.float64)
         classes = np.empty(len(order), np.uint16)
-        work = work_per_row(rows, n_units)
-        size = rows_per_call(work)
+        work = work_per_row(rows, n_units) * (_SPARSE_COST if isinstance(rows, SparseRows) else 1)
+        # Threads take parts as they come free, in case one has to share its core.
+        size = rows_per_call(8 * work)
+        starts = iter(range(0, len(order), size))
 
-        def score_share(share: range, cancelled: threading.Event) -> None:
+        def score_share(_: range, cancelled: threading.Event) -> None:
             scratch = score_scratch(n_units)
-            for start in range(share.start, share.stop, size):
-                part = slice(start, min(start + size, share.stop))
+            for start in starts:
+                part = slice(start, start + size)
                 if cancelled.is_set():
                     return
                 if not score_rows(scored, order[part], weights, bias, scratch, scores[part], classes[part]):

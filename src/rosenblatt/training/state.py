@@ -48,7 +48,14 @@ class State:
         self.units[LIVE] = 1
         self.clock = np.array(_NEW_CLOCK)
         # The compiled loops' arguments, for learning and for classifying one row.
-        self.arrays: tuple[Any, Any, Any, Any, Any, Any] = (self.weights, self.lag, self.paid, self.units, self.clock, score_scratch(n_units))
+        self.arrays: tuple[Any, Any, Any, Any, Any, Any] = (
+            self.weights,
+            self.lag,
+            self.paid,
+            self.units,
+            self.clock,
+            score_scratch(n_units),
+        )
         self.scoring = (
             n_features,
             self._by_unit(self.weights),

@@ -11,6 +11,7 @@ layout.py says what the arrays hold.
 import numpy as np
 
 from rosenblatt.compiled.jit import helper, kernel
+from rosenblatt.compiled.learning.contests import GROUP_UNITS, NO_RIVAL, best_rival, doubtful, score_of
 from rosenblatt.compiled.learning.layout import (
     BIAS,
     BIAS_LAG,
@@ -21,6 +22,7 @@ from rosenblatt.compiled.learning.layout import (
     JOINT,
     L1_STEP,
     L1_TOTAL,
+    LARGEST_SCORE,
     LIVE,
     LOSS,
     MARGIN,
@@ -45,21 +47,7 @@ from rosenblatt.compiled.learning.operations import (
 )
 from rosenblatt.compiled.learning.penalties import SMALLEST_SCALE, fold_scale, pay_for_row
 from rosenblatt.compiled.learning.shuffling import shuffle
-from rosenblatt.compiled.learning.simd import item, prefetch, put
-
-_LARGEST_SCORE = 1e300
-
-
-@helper
-def _best_rival(scores: np.ndarray, at: int, units: np.ndarray, scale: float, label: int) -> tuple[int, float]:
-    """The other class with the highest score, the first of equals, and the true class's lead over it."""
-    count = units.shape[1]
-    rival, best = int(label == 0), -np.inf
-    for unit in range(count):
-        score = scale * item(scores, at + unit) + item(units, BIAS * count + unit)
-        if score > best and unit != label:
-            rival, best = unit, score
-    return rival, scale * item(scores, at + label) + item(units, BIAS * count + label) - best
+from rosenblatt.compiled.learning.simd import item, lowest_bit, prefetch, put
 
 
 @helper
@@ -96,7 +84,7 @@ def epoch(
     joint = count > 1 and item(rule, JOINT) > 0
     # The L1 penalty changes every weight at every row, which leaves nothing to score ahead.
     block = block_rows(rows, weights) if paid is None else 1
-    ahead = rows_ahead(rows)
+    ahead = rows_ahead(rows, True)
     position = first = scored = start
     logged = 0
     while position < stop:
@@ -109,7 +97,8 @@ def epoch(
         prefetch(labels, row_at(order, position + ahead))
         if steps.size:
             prefetch(steps, 2 * row_at(order, position + ahead))
-        at, label = (position - first) * scores.shape[1], item(labels, i)
+        at = (position - first) * scores.shape[1]
+        label: int = np.int64(item(labels, i))  # type: ignore[assignment]
         position += 1
 
         scale_scored, scale = scale, scale * decay
@@ -117,18 +106,27 @@ def epoch(
             fold_scale(weights, lag, scale, mass)
             scale, mass, scored = 1.0, 0.0, position
 
-        rival, lead = _best_rival(scores, at, units, scale_scored, label) if joint else (0, 0.0)
-        updated = False
-        for candidate in range(2 if joint else count):
-            if joint:
-                unit, own = (rival, False) if candidate else (np.int64(label), True)
-            else:
-                unit, own = candidate, item(units, CLASS * count + candidate) == label
-                score = scale_scored * item(scores, at + unit) + item(units, BIAS * count + unit)
-                lead = score * (2.0 * own - 1.0)
-            if margin < lead < _LARGEST_SCORE or item(units, LIVE * count + unit) == 0:
+        # `suspects` has a bit for each unit of a group that may need an update. Jointly, those are two at most.
+        updated, group, suspects, rival, lead = False, 0, 1, 0, 0.0
+        if joint:
+            rival, lead = best_rival(scores, at, units, scale_scored, label, margin)
+            suspects = 0 if rival == NO_RIVAL else 0b11
+        elif count > 1:
+            suspects = doubtful(scores, at, units, scale_scored, label, -margin, group)
+        while suspects or (not joint and group + GROUP_UNITS < count):
+            if not suspects:
+                group += GROUP_UNITS
+                suspects = doubtful(scores, at, units, scale_scored, label, -margin, group)
                 continue
-            if not abs(lead) < _LARGEST_SCORE:
+            unit, suspects = group + lowest_bit(suspects), suspects & (suspects - 1)
+            if joint:
+                unit, own = (rival, False) if unit else (label, True)
+            else:
+                own = item(units, CLASS * count + unit) == label
+                lead = score_of(scores, at, units, scale_scored, unit) * (2.0 * own - 1.0)
+            if margin < lead < LARGEST_SCORE or item(units, LIVE * count + unit) == 0:
+                continue
+            if not abs(lead) < LARGEST_SCORE:
                 return -1, logged
 
             step = item(rule, ETA) * (2.0 * own - 1.0)

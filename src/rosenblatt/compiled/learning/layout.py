@@ -73,3 +73,4 @@ BLOCK_ROWS = 4
 
 # With values below this, no sum of products can overflow.
 LARGEST_VALUE = 1e100
+LARGEST_SCORE = 1e300

@@ -177,6 +177,24 @@ def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def outside(typing_context: Any, vector: Any, low: Any, high: Any) -> Any:
+    """A bit for each lane that is not strictly between two numbers, which includes NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        below = builder.fcmp_unordered("<=", args[0], _repeat(builder, args[1]))
+        above = builder.fcmp_unordered(">=", args[0], _repeat(builder, args[2]))
+        return builder.zext(builder.bitcast(builder.or_(below, above), ir.IntType(LANES)), cgutils.intp_t)
+
+    return types.intp(vector, types.float64, types.float64), generate
+
+
+@intrinsic
+def lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.intp(types.intp), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
 def total(typing_context: Any, vector: Any) -> Any:
     """The sum of the lanes, as (0 + 1) + (2 + 3)."""
 

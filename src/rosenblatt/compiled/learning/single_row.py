@@ -11,6 +11,7 @@ import numpy as np
 from rosenblatt.compiled.jit import by_type, helper, kernel
 from rosenblatt.compiled.learning import dense, sparse
 from rosenblatt.compiled.learning.checks import indices_fit, values_are_tame
+from rosenblatt.compiled.learning.contests import lead_with
 from rosenblatt.compiled.learning.epoch import epoch
 from rosenblatt.compiled.learning.layout import (
     BIAS,
@@ -69,7 +70,7 @@ def _challenge(winner: int, best: float, unit: int, score: float, count: int) ->
         return REFUSED, best
     if count == 1:
         return int(score > 0), score
-    return (unit, score) if score > best else (winner, best)
+    return lead_with(winner, best, unit, score)
 
 
 @kernel

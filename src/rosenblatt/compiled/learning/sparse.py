@@ -6,6 +6,7 @@ from rosenblatt.compiled.jit import helper
 from rosenblatt.compiled.learning.layout import SparseRows
 from rosenblatt.compiled.learning.simd import LANES, fma, item, load_first, prefetch, put, splat, store
 
+_LONG_ROW = 20
 
 
 @helper
@@ -30,21 +31,25 @@ def _offset_to(rows: SparseRows, i: int, k: int) -> int:
 
 @helper
 def dot(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, soon: int, later: int) -> float:
-    """Row i times the weights that start at `at` and lie `stride` apart."""
+    """Row i times the weights that start at `at` and lie `stride` apart. Prefetch unless `later` is i."""
     x, columns = rows.data, rows.indices
     k, end = span(rows, i)
-    near, far = span(rows, soon)[0] - k, _offset_to(rows, later, k)
+    near, far = (span(rows, soon)[0] - k, _offset_to(rows, later, k)) if later != i else (0, 0)
     a = b = c = d = 0.0
-    while k + 4 <= end:
-        _prefetch_value(rows, k + near)
-        _prefetch_value(rows, k + far)
+    # A short row takes the plain loop alone, because the end of each loop is a branch that is often guessed wrong.
+    unrolled_end = end if end - k >= _LONG_ROW else k
+    while k + 4 <= unrolled_end:
+        if far:
+            _prefetch_value(rows, k + near)
+            _prefetch_value(rows, k + far)
         a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
         b = fma(item(x, k + 1), item(w, at + stride * item(columns, k + 1)), b)
         c = fma(item(x, k + 2), item(w, at + stride * item(columns, k + 2)), c)
         d = fma(item(x, k + 3), item(w, at + stride * item(columns, k + 3)), d)
         k += 4
     while k < end:
-        prefetch(x, k + far)
+        if far:
+            _prefetch_value(rows, k + far)
         a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
         k += 1
     return (a + b) + (c + d)
