@@ -29,7 +29,9 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Compile a function that only other compiled functions call, and inline it there."""
-    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+    # As an overload it is compiled once for its arguments' types, not again for each constant it is given.
+    overload(function, jit_options=_HELPER_OPTIONS, strict=False)(lambda *args: function)
+    return function
 
 
 def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:

@@ -109,8 +109,7 @@ class LinearModel(NamedTuple):
             if not (coef.flags.c_contiguous and coef.dtype == np.float64) and len(rows.data) < rows.n_features:
                 rows, columns = narrow(rows)
                 coef = coef[columns]
-        weights = np.asarray(coef, np.float64, order="C").view()
-        weights.flags.writeable = False
+        weights = np.require(coef, np.float64, ["C", "W", "A"])  # As in training, to share its compiled helpers.
         return rows, weights.reshape(-1) if len(self.intercept) == 1 else weights
 
 
