@@ -197,3 +197,11 @@ def test_real_tables(shared_data, path, target):
     texts = [name for name, role in TableClassifier(epochs=1).fit(table[::2], y[::2]).roles_.items() if role == "text"]
     model = TableClassifier(roles=dict.fromkeys(texts, "category"), epochs=5).fit(table[::2], y[::2])
     assert_same_on_table(model, table)
+
+
+@pytest.mark.parametrize("cells", [["McDonald", "", "ZÜRICH", "a", "A", "M", "nO", "other"], []])
+def test_letter_case_counts_as_in_predict(cells):
+    model = rosenblatt.TableClassifier().fit({"x": ["MCDONALD", "Zürich", "a", "A", "m", "no"] * 5}, [*range(6)] * 5)
+    session = onnxruntime.InferenceSession(rosenblatt.to_onnx(model).SerializeToString())
+    (scores,) = session.run(["scores"], {"x": np.array(cells, object)})
+    np.testing.assert_allclose(scores, model.decision_function({"x": [*cells, "a"]})[:-1], atol=1e-6)

@@ -132,3 +132,24 @@ def test_huge_svmlight_indices_cost_nothing_and_new_ones_wait_for_an_update(t):
     np.testing.assert_array_equal(t.scores(model, one_hot([5]))[0], model.weights.intercept)
     model = model.update(one_hot([5] * 4, np.full(4, 77)))
     assert t.predict(model, one_hot([5, 1_999_999])) == ["77", "1"]
+
+
+def test_letter_case_does_not_part_a_category(t):
+    clean = {"place": ["Zürich", "Straße", "No", "New York"] * 9, "label": list("abba") * 9}
+    cases = [str, str.upper, str.lower]
+    mixed = clean | {"place": [cases[i % 3](place) for i, place in enumerate(clean["place"])]}
+    np.testing.assert_array_equal(t.scores(t.train(mixed), mixed), t.scores(t.train(clean), clean))
+
+
+def test_short_codes_keep_their_case_unless_only_one_can_be_meant(t):
+    model = t.train({"gene": ["aa", "Aa", "m", "f"] * 9, "label": list("abcd") * 9})
+    assert t.predict(model, {"gene": ["aa", "Aa", "M", "F"]}) == list("abcd")
+    np.testing.assert_array_equal(*t.scores(model, {"gene": ["AA", "other"]}))
+
+
+def test_unseen_categories_are_noted(t):
+    parser = t.train({"sky": ["sun", "rain"] * 9, "label": list("ab") * 9}).parser("predict")
+    list(parser.parse_all(t.batches({"sky": ["SUN", None, "hail", "fog"]})))
+    ((kind, text),) = parser.statistics.notes()
+    assert kind == "unseen categories"
+    assert all(part in text for part in ("'sky' has 2 cells", "'hail'", "row 3"))

@@ -18,7 +18,7 @@ def export(model_path: Path, output: Path) -> None:
       rosenblatt export penguins.model -o penguins.onnx
     """
     check_output(output, [model_path])
-    from rosenblatt.export import onnx_model
+    from rosenblatt.export import to_onnx
 
-    write_output(output, [onnx_model(load_model(model_path)).SerializeToString()])
+    write_output(output, [to_onnx(load_model(model_path)).SerializeToString()])
     note(f"Saved {output}.")

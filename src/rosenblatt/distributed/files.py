@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.tables import TableJob
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.content import STANDARD_INPUT
-from rosenblatt.files.formats import open_reader
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.source import PathName, Source
 from rosenblatt.tables.model import TableModel
@@ -87,6 +85,4 @@ class _LaterFile(Source):
     """The second of two files, held to the columns of the first, whose rows are left unread."""
 
     def __iter__(self) -> Iterator[Any]:
-        self._unstarted = None
-        self._reader = open_reader(self.paths[1], replace(self.options, known_columns=tuple(self.column_names)))
-        return self._batches(self._reader)
+        return self.batches_of(self.paths[1])

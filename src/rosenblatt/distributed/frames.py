@@ -10,7 +10,7 @@ from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.partitions import Labels, count_classes, partitions_of
 from rosenblatt.distributed.tables import TableJob
 from rosenblatt.estimators.inputs import seed_from
-from rosenblatt.estimators.table import TableClassifier, _spell
+from rosenblatt.estimators.table import TableClassifier, spell_labels
 from rosenblatt.files.batches import Batch
 from rosenblatt.tables.frames import Frame
 
@@ -37,7 +37,7 @@ def fit_table_classifier(cluster: Cluster, estimator: TableClassifier, X: Any, y
     model = TableJob(
         cluster, _batches, parts, head, options, estimator.epochs, seed_from(estimator.random_state)
     ).train()
-    estimator._adopt(model, classes[np.argsort(model.classes.codes_of(_spell(classes)))])
+    estimator._adopt(model, classes[np.argsort(model.classes.codes_of(spell_labels(classes)))])
 
 
 def _head(X: Any, n_rows: int) -> Any:
@@ -51,5 +51,5 @@ def _column_names(X: Any) -> list[str]:
 def _batches(target: str, classes: np.ndarray, origin: str, X: Any, labels: Labels) -> Iterator[Batch]:
     frame = Frame.of(X)
     codes = labels.among(classes)[: len(frame.table)]
-    for batch in frame.with_labels(target, _spell(classes), codes, frame.table.num_columns).batches():
+    for batch in frame.with_labels(target, spell_labels(classes), codes, frame.table.num_columns).batches():
         yield replace(batch, origin=origin)

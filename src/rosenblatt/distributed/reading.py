@@ -27,7 +27,6 @@ class Gathered(NamedTuple):
     statistics: Statistics
     notes: list[Note]
     turned: set[int]
-    """The columns whose numbers or dates proved to be spelt otherwise than the first rows suggested."""
 
 
 @dataclass(repr=False)  # Dask logs the arguments of a task that fails, and rows may be private.
@@ -48,9 +47,7 @@ class Coding(NamedTuple):
 def parse(schema: Schema, options: TableOptions, reader: Reader, *partition: Any) -> Read:
     batches, parser = reader(*partition), Parser(schema, "learn", options)
     parts = list(parser.parse_all(batches, batches))
-    guesses = [column.european for column in schema.columns]
-    turned = set(np.flatnonzero(parser._table._european != guesses).tolist()) if parser._table else set()
-    return Read(parts, Gathered(parser.statistics, notes_of(batches), turned))
+    return Read(parts, Gathered(parser.statistics, notes_of(batches), parser.turned))
 
 
 def notes_of(batches: Iterable[AnyBatch]) -> list[Note]:

@@ -15,9 +15,8 @@ from rosenblatt.distributed.cluster import Cluster, Remote, nested
 from rosenblatt.distributed.reading import Coding, Reader
 from rosenblatt.distributed.rounds import Rounds, result_of
 from rosenblatt.distributed.shards import Shard
-from rosenblatt.tables.course import Verdict, is_sparse, judge, margin_for, new_learner
-from rosenblatt.tables.model import TableModel, _check_epochs
-from rosenblatt.tables.notes import Note
+from rosenblatt.tables.course import Verdict, early_epochs, held_out_size, is_sparse, judge, margin_for, new_learner
+from rosenblatt.tables.model import TableModel, check_epochs, held_out_notes
 from rosenblatt.tables.parser import survey
 from rosenblatt.tables.progress import OnProgress, ProgressEvent
 from rosenblatt.tables.rehearsal import Sketch
@@ -29,7 +28,6 @@ from rosenblatt.training.stopping import Stopping
 
 # One worker learns from a table this small in the time of a few rounds, and can cross-validate it too.
 _SMALL_ROWS, _SMALL_BYTES = 10_000, 64 << 20
-_MOST_HELD_OUT, _MOST_HELD_SCORES = 10_000, 10_000_000
 
 Partitions = Sequence[Sequence[Any]]
 
@@ -48,7 +46,7 @@ class TableJob:
     on_progress: OnProgress | None = None
 
     def train(self) -> TableModel:
-        _check_epochs(self.epochs)
+        check_epochs(self.epochs)
         cluster = self.cluster
         if len(self.partitions) > 1 and (encoded := self._encode()):
             return self._learn(*encoded)
@@ -86,11 +84,11 @@ class TableJob:
         # Mixing shortens the steps of each pass, which takes more passes and a narrower margin to make up for.
         epochs = self.epochs or min(max(1_000_000 // n_rows, 10), 30)
         margin *= float(np.linalg.norm(sizes / n_rows))
-        n_held = max(min(n_rows // 10, _MOST_HELD_OUT, _MOST_HELD_SCORES // len(totals)), 1)
+        n_held = held_out_size(n_rows, len(totals))
         held = reading.draw_rows(sizes, n_held, self.seed)
         shards[:] = cluster.keep(*cluster.map(Shard.holding, list(zip(shards, held, strict=True))))
 
-        early, last = max(epochs * 3 // 5, 1), max(epochs, 2)
+        early, last = early_epochs(epochs), max(epochs, 2)
 
         def on_round(stopping: Stopping) -> None:
             visits = [n_rows - n_held] * early + [n_held if epochs == 1 else n_rows] * (last - early)
@@ -165,6 +163,5 @@ def _assemble(
     counts: np.ndarray, epochs: int, coding: Coding, learner: Learner, verdict: Verdict, sketch: Sketch
 ) -> TableModel:
     (encoder, classes, notes), (held_out, calibration) = coding, verdict
-    if held_out and held_out.accuracy <= held_out.baseline < 1:
-        notes.append(Note("no gain", "The model does no better than always answering the commonest class."))
+    notes += held_out_notes(held_out)
     return TableModel(encoder, classes, counts, learner, epochs, calibration, held_out, sketch, notes)

@@ -110,7 +110,7 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
         labels, codes = self._encode(y)
         if _is_text(labels) != _is_text(self.classes_):
             raise ValueError(f"y has labels such as {labels[0]!r}, but the classes are like {self.classes_[0]!r}.")
-        schema, spellings = self.model_.schema, _spell(labels)
+        schema, spellings = self.model_.schema, spell_labels(labels)
         batches: Iterable[AnyBatch]
         if schema.is_sparse:
             batches = [sparse_batch(X, labels[codes])]
@@ -177,7 +177,7 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
     def _start(self, X: Any, y: Any, more_to_come: bool) -> Self:
         frame, (labels, codes) = Frame.of(X), self._encode(y)
         check_lengths(len(frame.table), len(codes))
-        names, spellings = frame.table.column_names, _spell(labels)
+        names, spellings = frame.table.column_names, spell_labels(labels)
         target, options = self._plan(names, getattr(y, "name", None), labels)
         model = TableModel.train(
             frame.with_labels(target, spellings, codes, len(names)).batches(),
@@ -223,5 +223,5 @@ def _is_text(labels: np.ndarray) -> bool:
     return not all(isinstance(label, int | float) for label in labels.tolist())
 
 
-def _spell(labels: np.ndarray) -> list[str]:
+def spell_labels(labels: np.ndarray) -> list[str]:
     return [spell_number(label) if isinstance(label, float) else str(label) for label in labels.tolist()]

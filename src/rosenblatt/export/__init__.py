@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-def onnx_model(model: Any, dtype: DTypeLike | None = None) -> onnx.ModelProto:
+def to_onnx(model: Any, dtype: DTypeLike | None = None) -> onnx.ModelProto:
     """An ONNX model that predicts the labels that `model` does.
 
     A `Perceptron` or a model of svmlight rows takes one matrix, `X`. A model of a table takes a vector for each
@@ -42,6 +42,3 @@ def onnx_model(model: Any, dtype: DTypeLike | None = None) -> onnx.ModelProto:
     from rosenblatt.export.classifiers import export
 
     return export(model, dtype)
-
-
-to_onnx = onnx_model

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.compiled.features.assemble import LARGEST
-from rosenblatt.compiled.features.tokens import CATEGORY
+from rosenblatt.compiled.features.tokens import CATEGORY, LONGEST_CODE
 from rosenblatt.export.graph import ROWS, Graph
 from rosenblatt.files.missing import MISSING
 from rosenblatt.files.names import column_names
@@ -166,12 +166,13 @@ def _category_effect(graph: Graph, encoder: Encoder, column: int, name: str, eff
     own = np.flatnonzero(encoder.names.columns == column)
     # ONNX cannot trim or hash text, so the model itself is asked about the likely spellings of each value.
     values = {encoder.names.spelling(token) for token in own.tolist()}
+    values = {spelling for value in values for spelling in tokens.letter_cases(value)}
     values |= {value.removesuffix(".0") for value in values} | {f"{value}.0" for value in values} | MISSING
     values |= {unicodedata.normalize("NFD", value) for value in values}
     values |= {value.replace(" ", "\N{NO-BREAK SPACE}") for value in values}
     spellings = sorted({padded for value in values for padded in (value, f" {value}", f"{value} ")})
     cells = Cells.of([pa.array(spellings, pa.large_string())], suffix=tokens.SHAPES)
-    found = encoder.index.find(tokens.split(cells, np.array([column]), np.array([CATEGORY])).keys)
+    found = encoder.find(tokens.split(cells, np.array([column]), np.array([CATEGORY])).keys)
     if len(lost := np.setdiff1d(own, found)):
         cause = f"has a very long value, {excerpt(encoder.names.spelling(lost[0]))}"
         raise _refusal(encoder, column, cause, "Train with shorter values")
@@ -179,12 +180,19 @@ def _category_effect(graph: Graph, encoder: Encoder, column: int, name: str, eff
     places = dict(zip(known, np.searchsorted(own, found[found >= 0]).tolist(), strict=True))
     if "" in places:
         places.setdefault("None", places[""])  # This is what onnxruntime makes of Python's None.
-    place = graph(
-        "LabelEncoder",
-        name,
-        domain="ai.onnx.ml",
-        keys_strings=list(places),
-        values_int64s=list(places.values()),
-        default_int64=len(own),
-    )
+    place = _look_up(graph, name, places, len(own))
+    # Mixed case such as "McDonald" cannot be foreseen. "C", the one locale that every machine has, lowers only ASCII.
+    words = {value: at for value, at in places.items() if len(value.strip()) > LONGEST_CODE and value != "None"}
+    if words:
+        padded = graph("Concat", name, np.array([""], object), axis=0)  # onnxruntime cannot lower zero rows.
+        lowered = graph("StringNormalizer", padded, case_change_action="LOWER", is_case_sensitive=1, locale="C")
+        words = {value.encode().lower().decode(): at for value, at in words.items()}
+        place = graph("Min", place, graph("Slice", _look_up(graph, lowered, words, len(own)), [0], [-1]))
     return graph("Gather", np.pad(effects[own], ((0, 1), (0, 0))), place)
+
+
+def _look_up(graph: Graph, texts: str, places: dict[str, int], default: int) -> str:
+    keys, values = list(places), list(places.values())
+    return graph(
+        "LabelEncoder", texts, domain="ai.onnx.ml", keys_strings=keys, values_int64s=values, default_int64=default
+    )

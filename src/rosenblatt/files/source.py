@@ -79,15 +79,23 @@ class Source:
         first, self._unstarted = self._unstarted, None
         if first is None and not self.is_repeatable:
             raise InputError("Standard input or a pipe can be read only once. Save the data to a file.")
-        later_options = replace(self.options, known_columns=tuple(self.column_names))
         earlier_bytes = 0
         for index, path in enumerate(self.paths):
-            reader = first or open_reader(path, later_options if index else self.options)
+            reader = first or (self._open_later(path) if index else open_reader(path, self.options))
             first = None
             self._remember_reader()
             self._reader, self._bytes_of_earlier_files = reader, earlier_bytes
             yield from self._batches(reader)
             earlier_bytes += reader.stored_bytes_read
+
+    def batches_of(self, path: str) -> Iterator[Any]:
+        """The rows of another file only, held to the columns of the first."""
+        self._unstarted = None
+        self._reader = self._open_later(path)
+        return self._batches(self._reader)
+
+    def _open_later(self, path: str) -> Reader:
+        return open_reader(path, replace(self.options, known_columns=tuple(self.column_names)))
 
     def _batches(self, reader: Reader) -> Iterator[Any]:
         order = self._column_order(reader)

@@ -118,6 +118,13 @@ class Cells(NamedTuple):
             trim(data, starts.ravel(), ends.ravel())
         return cls(data, starts, ends)
 
+    @classmethod
+    def of_words(cls, words: Collection[str]) -> Cells:
+        """A column for each word, in one row."""
+        encoded = [word.encode() for word in words]
+        offsets = offsets_of(np.array([len(word) for word in encoded], np.int64)).reshape(-1, 1)
+        return cls(np.frombuffer(bytearray(b"".join(encoded)), np.uint8), offsets[:-1], offsets[1:])
+
     def where(self, chosen: np.ndarray) -> Cells:
         return Cells(self.data, self.starts[chosen], self.ends[chosen])
 
@@ -133,7 +140,4 @@ class Cells(NamedTuple):
 @functools.cache
 def index_of(words: Collection[str]) -> KeyIndex:
     """The keys of cells that hold these words."""
-    encoded = [word.encode() for word in words]
-    offsets = offsets_of(np.array([len(word) for word in encoded]))
-    data = np.frombuffer(bytearray(b"".join(encoded)), np.uint8)
-    return KeyIndex(Cells(data, offsets[:-1], offsets[1:]).keys())
+    return KeyIndex(Cells.of_words(words).keys().ravel())

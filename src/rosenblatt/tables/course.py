@@ -25,7 +25,7 @@ from rosenblatt.training.settings import Settings
 FEWEST_JUDGED = 20  # A score on fewer rows says nothing.
 _MARGIN = 3.0  # Times what one update adds to its own row's score.
 _FOLDS = 5
-_MOST_HELD_OUT = 10_000
+_MOST_HELD_OUT, _MOST_HELD_SCORES = 10_000, 10_000_000
 _SMALL_WORK = 200_000_000  # Dense multiplications that take a few hundredths of a second.
 _LESSON_WORK = 2_000_000_000
 _MANY_WEIGHTS = 4_000_000
@@ -54,6 +54,15 @@ def default_epochs(rows: Rows, n_classes: int, n_rows: int | None = None) -> int
     """Five passes over large data, and more where rows are few and passes cheap. `rows` may be a sample of `n_rows`."""
     n_rows = n_rows or rows.shape[0]
     return max(min(300_000 // n_rows, _SMALL_WORK // (n_rows * _work_per_row(rows, n_classes)), 2000), 5)
+
+
+def held_out_size(n_rows: int, n_classes: int) -> int:
+    return max(min(n_rows // 10, _MOST_HELD_OUT, _MOST_HELD_SCORES // n_classes), 1)
+
+
+def early_epochs(epochs: int) -> int:
+    """The passes made before the held-out rows are scored and mixed in."""
+    return max(epochs * 3 // 5, 1)
 
 
 def new_learner(n_classes: int, n_features: int, margin: float, seed: int, sparse: bool) -> Learner:
@@ -137,9 +146,9 @@ class Course:
                 scores[held] = trial.model().scores(rows, chosen=held)
             return self.learn(), *judge(scores, labels, n_folds)
 
-        size = max(min(n_rows // 10, len(labels), _MOST_HELD_OUT, 10_000_000 // self.start.n_classes), 1)
+        size = min(held_out_size(n_rows, self.start.n_classes), len(labels))
         held = np.sort(np.random.default_rng(self._seed).choice(len(labels), size, replace=False))
-        early = max(self.epochs // 2, 1) if self.epochs < 5 else self.epochs * 3 // 5
+        early = early_epochs(self.epochs)
         self._planned -= (early - (self.epochs == 1)) * size
         learner = self._run(self.start, np.delete(self._everything, held), self._passes(0, early))
         self._verdict = self._verdict or judge(self._scores(learner, held), labels[held], 1)

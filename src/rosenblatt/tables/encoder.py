@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -131,6 +131,24 @@ class Encoder:
     def index(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """The position of each key, or -1. An unseen short code stands for the only one that differs just in case."""
+        if self._table is not None:
+            return self._table.take(keys, mode="clip")
+        positions = self.index.find(keys)
+        if self.schema.having(Role.CATEGORY) and (unseen := positions < 0).any():
+            index, meant = self._other_cases
+            positions[unseen] = meant[index.find(keys[unseen])]
+        return positions
+
+    @cached_property
+    def _other_cases(self) -> tuple[KeyIndex, np.ndarray]:
+        from rosenblatt.tables.tokens import other_cases  # It loads pyarrow.
+
+        keys, meant = other_cases(self.names, np.flatnonzero(self.texts < 0))
+        keys, firsts = np.unique(keys, return_index=True)
+        return KeyIndex(keys), np.append(meant[firsts], -1)
+
     @cached_property
     def _table(self) -> np.ndarray | None:
         """For svmlight indices that lie close, each one's position or -1. That is faster than hashing them."""
@@ -172,7 +190,6 @@ class Encoder:
         starts = offsets_of(np.array([part.n_rows * width + len(part.keys) for part in parts]))
         indptrs = [np.full(part.n_rows + 1, start) for part, start in zip(parts, starts, strict=False)]
         indices, data = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-        find: Callable = self.index.find if self._table is None else partial(self._table.take, mode="clip")
         texts = self.texts if self.schema.having(Role.TEXT) else np.empty(0, np.int32)
 
         def assemble(i: int, part: Parsed) -> None:
@@ -181,7 +198,7 @@ class Encoder:
                 dense[:] = -self.scaler.centres * self.scaler.factors
             else:
                 self.scaler.write(part.numbers, dense)
-            tokens = part.indptr, find(part.keys), part.values
+            tokens = part.indptr, self.find(part.keys), part.values
             assemble_rows(dense, *tokens, self.factors, texts, self.first_token, indptrs[i], indices, data)
 
         _consume(parts, threads, assemble)

@@ -11,6 +11,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from rosenblatt.compiled.features.tokens import LONGEST_CODE
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.missing import MISSING
 from rosenblatt.files.names import name_key
@@ -20,8 +21,7 @@ from rosenblatt.tables.notes import Note
 
 MAX_CLASSES = 10_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?|[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
-# One or two letters often mean something by their case: a and A, or the genotypes aa, Aa and AA.
-_SHORT_WORDS = ("no", "ok", "up", "on")
+SHORT_WORDS = ("no", "ok", "up", "on", "ja")  # As short as codes, whose letter case counts, but words.
 _NOT_MISSING = ("-", "--", ".", "na", "Na")  # Minus beside plus, a full stop among tags, sodium.
 
 
@@ -39,7 +39,7 @@ def label_key(label: str | None, verbatim: bool) -> int:
             return 0
         if (number := _number(label)) is not None:
             label = "\0{}/{}".format(*number.as_integer_ratio())
-        elif len(label) > 2 or label.casefold() in _SHORT_WORDS:
+        elif len(label) > LONGEST_CODE or label.casefold() in SHORT_WORDS:
             label = label.casefold()
     return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest()) | 1
 
@@ -124,7 +124,7 @@ class LabelCounts:
         ]
         alike: dict[str, list[str]] = {}
         for label in self.counts():
-            if len(label) > 2:
+            if len(label) > LONGEST_CODE:
                 alike.setdefault(name_key(label).rstrip("."), []).append(label)
         if twins := [label for labels in alike.values() if len(labels) > 1 for label in labels]:
             notes.append(Note("similar labels", f"The labels {listed(twins)} look alike, but are kept apart."))

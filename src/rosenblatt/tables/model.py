@@ -87,7 +87,7 @@ class TableModel:
         checkpoint: Checkpoint | None = None,
     ) -> TableModel:
         """Learn from batches, kept as `Store` says for `stream`. With `more_to_come`, one class is enough for now."""
-        _check_epochs(epochs)
+        check_epochs(epochs)
         with Store(stream, seed) as store:
             schema, surveyed = survey(batches, options)
             statistics = _read(Parser(schema, "learn", options), surveyed, batches, store, on_progress)
@@ -102,10 +102,7 @@ class TableModel:
             epochs = epochs or default_epochs(rows, len(classes), blocks.n_rows)
             start = new_learner(len(classes), encoder.n_features, margin_for(rows), seed, is_sparse(rows))
             learner, held_out, calibration = Course(start, blocks, epochs, on_progress, checkpoint).learn_and_judge()
-        if held_out is None:
-            notes.append(Note("few rows", "There are too few rows for a held-out score or firm probabilities."))
-        elif held_out.accuracy <= held_out.baseline < 1:
-            notes.append(Note("no gain", "The model does no better than always answering the commonest class."))
+        notes += held_out_notes(held_out)
         return cls(encoder, classes, counts, learner, epochs, calibration, held_out, sketch, notes)
 
     def update(
@@ -119,7 +116,7 @@ class TableModel:
         checkpoint: Checkpoint | None = None,
     ) -> TableModel:
         """A model that has also learned from these batches, which are kept as `Store` says for `stream`."""
-        _check_epochs(epochs)
+        check_epochs(epochs)
         with Store(stream, 0) as store:
             statistics = _read(self.parser("learn", options), batches, batches, store, on_progress)
             names = _label_names(statistics)
@@ -151,7 +148,7 @@ class TableModel:
     def parser(self, purpose: Purpose, options: TableOptions = _NO_OPTIONS) -> Parser:
         """A parser for one job's batches. Afterwards `parser.statistics.notes()` says what was odd in them."""
         unused = [i for i, role in enumerate(self.encoder.roles) if role in (Role.ID, Role.CONSTANT)]
-        return Parser(self.schema, purpose, options, unused)
+        return Parser(self.schema, purpose, options, unused, None if purpose == "learn" else self.encoder.find)
 
     def scores(self, parsed: Parsed) -> np.ndarray:
         """(rows, classes) scores, or for two classes (rows, 1), where a positive score means the second."""
@@ -231,6 +228,14 @@ def training_notes(statistics: Statistics, encoder: Encoder, more_to_come: bool 
     return notes
 
 
+def held_out_notes(held_out: HeldOut | None) -> list[Note]:
+    if held_out is None:
+        return [Note("few rows", "There are too few rows for a held-out score or firm probabilities.")]
+    if held_out.accuracy <= held_out.baseline < 1:
+        return [Note("no gain", "The model does no better than always answering the commonest class.")]
+    return []
+
+
 def _target(statistics: Statistics) -> str:
     return "the target" if statistics.schema.is_sparse else f"the target {statistics.schema.target!r}"
 
@@ -241,7 +246,7 @@ def _label_names(statistics: Statistics) -> list[str]:
     return list(statistics.labels.counts())
 
 
-def _check_epochs(epochs: int | None) -> None:
+def check_epochs(epochs: int | None) -> None:
     if epochs is not None and not (isinstance(epochs, Integral) and 1 <= epochs <= 100_000):
         raise ValueError(f"epochs must be None or an integer from 1 to 100,000, not {epochs!r}")
 

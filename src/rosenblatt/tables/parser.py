@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rosenblatt.tables.table_parser import TableParser
 
 AnyBatch = Batch | SparseBatch
+Find = Callable[[np.ndarray], np.ndarray]
 Purpose = Literal["learn", "evaluate", "predict"]
 
 
@@ -49,7 +50,8 @@ class Parser:
 
     To "learn", rows without a label are left out and all statistics are gathered. To "evaluate" or "predict",
     every row is kept and only notes are gathered. To "predict", labels are not read. Columns in `optional`
-    may be absent. Of `options`, only the spelling of numbers and dates counts here.
+    may be absent. Of `options`, only the spelling of numbers and dates counts here. Given a model's `find`,
+    the categories that it does not know are noted.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Parser:
         purpose: Purpose,
         options: TableOptions | None = None,
         optional: Collection[int] = (),
+        find: Find | None = None,
     ) -> None:
         self.statistics = Statistics(schema)
         self._purpose = purpose
@@ -65,7 +68,13 @@ class Parser:
         if not schema.is_sparse:
             from rosenblatt.tables.table_parser import TableParser  # It loads pyarrow.
 
-            self._table = TableParser(self.statistics, purpose, options or TableOptions(), optional)
+            self._table = TableParser(self.statistics, purpose, options or TableOptions(), optional, find)
+
+    @property
+    def turned(self) -> set[int]:
+        """The columns whose numbers or dates proved to be spelt otherwise than the schema says."""
+        european = self._table.european if self._table else []
+        return {i for i, column in enumerate(self.statistics.schema.columns) if column.european != european[i]}
 
     def parse(self, batch: AnyBatch) -> Parsed:
         if self._table is None:

@@ -21,6 +21,10 @@ _MOST_NOTES = 10
 
 _REMARKS = {
     "unreadable cells": "Column {column!r} has {cells} without a {role}, taken as missing ({value!r} at {place}).",
+    "unseen categories": (
+        "Column {column!r} has {cells} with a value that the model never saw, which counts for nothing "
+        "({value!r} at {place})."
+    ),
     "units": (
         "Column {column!r} has numbers with a unit, such as {value!r} ({place}), and is taken as {role}. "
         "Without the unit they would count as numbers."

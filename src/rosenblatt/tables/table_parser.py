@@ -23,7 +23,7 @@ from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions, find_col
 from rosenblatt.tables.statistics import Remark, Statistics
 
 if TYPE_CHECKING:
-    from rosenblatt.tables.parser import Purpose
+    from rosenblatt.tables.parser import Find, Purpose
 
 _NUMBER_WITH_UNIT = re.compile(r" *[-+]?\d[\d.,]* ?[^\d\s.,][^\d\s]{0,5} *")
 _SPELLING_FLAGS = {
@@ -34,17 +34,22 @@ _SPELLING_FLAGS = {
 
 class TableParser:
     def __init__(
-        self, statistics: Statistics, purpose: Purpose, options: TableOptions, optional: Collection[int]
+        self,
+        statistics: Statistics,
+        purpose: Purpose,
+        options: TableOptions,
+        optional: Collection[int],
+        find: Find | None,
     ) -> None:
         self._statistics, self._schema, self._purpose = statistics, statistics.schema, purpose
         self._columns = {role: np.array(self._schema.having(role), np.int64) for role in Role}
         self._given = {Role.NUMBER: options.decimal_comma, Role.DATE: options.day_first}
         needed = FEATURE_ROLES if purpose == "predict" else (*FEATURE_ROLES, Role.TARGET)
         self._needed = sorted(set(self._schema.having(*needed)).difference(optional))
-        self._target = options.target
+        self._target, self._find = options.target, find
         # An id is written beside its prediction as it was spelt, so the reader must not make a number of it.
         self._as_written = np.isin(np.arange(len(self._schema.columns)), list(optional) if purpose == "predict" else [])
-        self._european = np.array([column.european for column in self._schema.columns])
+        self.european = np.array([column.european for column in self._schema.columns])
         self._guessed = np.array([column.guessed for column in self._schema.columns])
         self._layout: tuple[pa.Schema, bool] | None = None
         self.plain_numbers: list[str] = []
@@ -61,6 +66,8 @@ class TableParser:
             if len(self._columns[Role.DATE]):
                 numbers = np.concatenate([numbers, date_parts(self._read(Role.DATE, batch, arrays)[0])])
             split = self._split(arrays, strays)
+            if self._find and len(self._columns[Role.CATEGORY]):
+                self._remark_unseen(batch, split, self._find)
             labels = np.zeros(len(batch), np.uint64)
             if self._purpose != "predict":
                 labels = self._statistics.labels.add(*distinct_cells(arrays[self._columns[Role.TARGET][0]]))
@@ -121,7 +128,7 @@ class TableParser:
             unreadable[unreadable] = index_of(MISSING_NUMBER).find(cells.where(unreadable).keys()) < 0
             strays = {written[j]: unreadable[j] for j in np.flatnonzero(unreadable.any(axis=1))}
             if role == Role.NUMBER:
-                plain = columns[~(self._european | self._as_written)[columns]]
+                plain = columns[~(self.european | self._as_written)[columns]]
                 self.plain_numbers = [name for name in self._names[plain] if name]
         return values, strays
 
@@ -130,25 +137,25 @@ class TableParser:
     ) -> np.ndarray:
         """Whether each column is European here. A file need not be spelt as the training table was."""
         if (given := self._given[role]) is not None:
-            self._european[columns] = given
-            return self._european[columns]
+            self.european[columns] = given
+            return self.european[columns]
         kind, leaning = f"ambiguous {role}", readings.leaning()
         # In a file spelt otherwise, the columns that show it speak for those that do not.
-        turned = (leaning != 0) & ((leaning > 0) != self._european[columns])
+        turned = (leaning != 0) & ((leaning > 0) != self.european[columns])
         if turned.any() and (leaning >= 0).all() != (leaning <= 0).all():
             leaning = np.full(len(columns), leaning.sum())
         for j in np.flatnonzero(leaning):
             column, european = int(columns[j]), leaning[j] > 0
             guess = self._statistics.remarks.pop((kind, column), None)
-            if guess and european != self._european[column]:
+            if guess and european != self.european[column]:
                 raise InputError(
                     f"{guess.place}: {guess.value!r} in column {self._schema.columns[column].name!r} can be read "
                     f"two ways, and rows from {batch.place(0)} on show that it was read wrongly. "
                     f"Give {_SPELLING_FLAGS[role]}"
                 )
-            self._european[column], self._guessed[column] = european, False
+            self.european[column], self._guessed[column] = european, False
         self._remark(kind, columns, readings.ambiguous() & self._guessed[columns, None], batch, arrays)
-        return self._european[columns]
+        return self.european[columns]
 
     def _remark(self, kind: str, columns: np.ndarray, cells: np.ndarray, batch: Batch, arrays: list[pa.Array]) -> None:
         for j in np.flatnonzero(cells.any(axis=1)):
@@ -164,6 +171,15 @@ class TableParser:
             first = {cell for cell in arrays[column].slice(0, 50).to_pylist() if isinstance(cell, str)} - MISSING_NUMBER
             if len(first) >= 10 and all(_NUMBER_WITH_UNIT.fullmatch(cell) for cell in first):
                 self._statistics.remark("units", column, Remark(1, min(first)[:40], batch.origin))
+
+    def _remark_unseen(self, batch: Batch, split: tokens.Tokens, find: Find) -> None:
+        unseen = np.flatnonzero(find(split.keys) < 0)
+        starts, ends, columns = split.names.spans[unseen].T
+        chosen = (ends > starts) & np.isin(columns, self._columns[Role.CATEGORY])
+        found, firsts, counts = np.unique(columns[chosen], return_index=True, return_counts=True)
+        for column, token, count in zip(found.tolist(), unseen[chosen][firsts], counts.tolist(), strict=True):
+            place = batch.place(int(np.searchsorted(split.indptr, token, "right")) - 1)
+            self._statistics.remark("unseen categories", column, Remark(count, split.names.spelling(token)[:40], place))
 
     def _split(self, arrays: list[pa.Array], strays: dict[int, np.ndarray]) -> tokens.Tokens:
         """Stray words among numbers are kept as categories, in case the first rows misled about the column."""

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.features import tokens as kernels
-from rosenblatt.compiled.features.tokens import GAP, LETTER, SYMBOL, UNSPACED, WORDS
+from rosenblatt.compiled.features.tokens import CATEGORY, GAP, LETTER, LONGEST_CODE, SYMBOL, UNSPACED, WORDS
 from rosenblatt.files.missing import MISSING
 from rosenblatt.tables.cells import Cells, index_of
 from rosenblatt.tables.keys import Names
+from rosenblatt.tables.labels import SHORT_WORDS
 
 SHAPES = bytes([kernels.SHAPE_SIGN]) * kernels.LONGEST_SHAPE
 
@@ -56,13 +57,30 @@ def split(cells: Cells, columns: np.ndarray, modes: np.ndarray) -> Tokens:
     seen = np.full(4 * int(lengths.max(initial=1)), -1, np.int32)
     indptr = np.zeros(cells.starts.shape[1] + 1, np.int64)
     keys, values, spans = np.empty(most, np.uint64), np.empty(most, np.float32), np.empty((most, 3), np.int64)
-    characters = _characters() if len(lengths) else np.empty(0, np.int32)
     missing = index_of(MISSING)
-    kernels.split_cells(
-        *cells, columns, modes, characters, missing.slots, missing.known, seen, indptr, keys, values, spans
-    )
+    tables = _characters(), missing.slots, missing.known, index_of(SHORT_WORDS).keys
+    kernels.split_cells(*cells, columns, modes, *tables, seen, indptr, keys, values, spans)
     size = indptr[-1]
     return Tokens(indptr, keys[:size].copy(), values[:size].copy(), Names(cells.data, spans[:size]))
+
+
+def letter_cases(value: str) -> set[str]:
+    """The usual ways to write a value, which for a short code are all ways."""
+    return {value, value.lower(), value.upper(), value.title(), value.capitalize(), value.title().swapcase()}
+
+
+def other_cases(names: Names, categories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of short codes in other letter case, and the one token among `categories` that each can stand for."""
+    meanings: dict[tuple[str, int], list[int]] = {}
+    n_bytes = names.spans[categories, 1] - names.spans[categories, 0]
+    for token in categories[n_bytes <= 3 * LONGEST_CODE].tolist():
+        if len(code := names.spelling(token)) <= LONGEST_CODE:
+            for spelling in letter_cases(code) - MISSING:
+                meanings.setdefault((spelling, names.columns[token]), []).append(token)
+    clear = {spelling: found[0] for (spelling, found) in meanings.items() if len(found) == 1}
+    tokens = np.array(list(clear.values()), np.int32)
+    cells = Cells.of_words([spelling for spelling, _ in clear])
+    return split(cells, names.columns[tokens], np.full(len(tokens), CATEGORY)).keys, tokens
 
 
 def measure_prose(cells: Cells) -> np.ndarray:

@@ -46,12 +46,17 @@ def mix(key: np.uint64, value: int) -> np.uint64:
 
 
 @helper
-def cell_key(data: np.ndarray, start: int, end: int) -> np.uint64:
-    """The key of a whole cell. "7.0" has the key of "7": one missing cell makes pandas write integers so."""
+def end_of_value(data: np.ndarray, start: int, end: int) -> int:
+    """Where "7" ends in "7.0": one missing cell makes pandas write integers so."""
     if end - start > 2 and data[end - 1] == ZERO and data[end - 2] == POINT and is_digit(data[end - 3]):
-        end -= 2
+        return end - 2
+    return end
+
+
+@helper
+def cell_key(data: np.ndarray, start: int, end: int) -> np.uint64:
     key = GOLDEN
-    for at in range(start, end):
+    for at in range(start, end_of_value(data, start, end)):
         key = mix(key, byte_at(data, at))
     return key
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rosenblatt.compiled.features.cells import GOLDEN, cell_key, decode, is_digit, mix
+from rosenblatt.compiled.features.cells import GOLDEN, cell_key, decode, end_of_value, is_digit, mix
 from rosenblatt.compiled.features.lookup import find_slot, home_slot, next_slot
 from rosenblatt.compiled.jit import helper, kernel
 
@@ -17,6 +17,8 @@ GAP, LETTER, UNSPACED, SYMBOL = range(4)
 LONGEST_SHAPE = 16
 SHAPE_SIGN = ord("#")
 _SHORTEST_SHAPE = 3
+LONGEST_CODE = 2  # One or two letters often mean something by their case: a and A, or the genotypes aa, Aa and AA.
+_SHARP_S, _S = ord("ß"), ord("s")
 
 
 @helper
@@ -25,6 +27,19 @@ def _classify(characters: np.ndarray, point: int) -> tuple[int, int]:
         entry = int(characters[np.uint64(point)])
         return entry >> 2, entry & 3
     return point, UNSPACED if 0x20000 <= point < 0x40000 else SYMBOL
+
+
+@helper
+def _caseless_key(data: np.ndarray, at: int, end: int, characters: np.ndarray) -> tuple[np.uint64, int]:
+    """The key of a cell in lower case, and its number of characters."""
+    key, length = GOLDEN, 0
+    end = end_of_value(data, at, end)
+    while at < end:
+        point, at = decode(data, at, end)
+        point = _classify(characters, point)[0]
+        key = mix(mix(key, _S), _S) if point == _SHARP_S else mix(key, point)
+        length += 1
+    return key, length
 
 
 @helper
@@ -129,6 +144,7 @@ def split_cells(
     characters: np.ndarray,
     missing_slots: np.ndarray,
     missing_keys: np.ndarray,
+    short_words: np.ndarray,
     seen: np.ndarray,
     indptr: np.ndarray,
     keys: np.ndarray,
@@ -140,6 +156,7 @@ def split_cells(
     `starts` and `ends` are columns by rows, and `data` ends in `LONGEST_SHAPE` shape signs. `spans` gets the
     start and end in `data` of each token's spelling, and its column. A cell makes at most one token for each
     byte, or one if it is empty. `seen` is all -1, with a power-of-two length of twice the longest text or more.
+    A category's letter case counts only if it is a short code, and none of the keys `short_words`.
     """
     size = 0
     for row in range(starts.shape[1]):
@@ -157,6 +174,11 @@ def split_cells(
                     if modes[i] == PRESENT_CATEGORY:
                         continue
                     key, end = GOLDEN, start
+                caseless, length = _caseless_key(data, start, end, characters)
+                is_word = length > LONGEST_CODE
+                for word in range(len(short_words)):
+                    is_word |= caseless == short_words[word]
+                key = caseless if is_word else key
                 keys[size], values[size], spans[size, 0], spans[size, 1] = mix(key ^ salt, 0), 1, start, end
                 size += 1
             for token in range(first, size):
