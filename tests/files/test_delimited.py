@@ -203,3 +203,8 @@ def test_a_column_that_is_not_all_numbers_stays_text(read, cell):
 def test_a_very_wide_table(read):
     rows = [[f"{i}.{j}" for j in range(5_999)] + ['a, "b"'] for i in range(3)]
     assert read(saved([[f"g{j}" for j in range(6_000)], *rows])).rows == rows
+
+
+def test_blocks_of_only_stray_quotes_beside_blocks_with_quoted_cells(read, small_blocks):
+    table = read("item,label\n" + ('5" disk,a\nsaid "hi",b\n' * 40 + ' "x,y",c\n') * 3)
+    assert table.rows == ([['5" disk', "a"], ['said "hi"', "b"]] * 40 + [["x,y", "c"]]) * 3

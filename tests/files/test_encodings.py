@@ -15,6 +15,9 @@ WESTERN = ["crème brûlée", "São Paulo", "it’s 5 €"]
         ("utf-8", ["a\0 é", "\x1b[31m👩‍🔧", "ʤ"]),
         ("utf-8-sig", CHINESE),
         ("utf-16", CHINESE),
+        ("utf-16-le", CHINESE),
+        ("utf-16-le", ["ascii"]),
+        ("utf-16-be", WESTERN),
         ("gbk", CHINESE),
         ("cp1252", WESTERN),
     ],
@@ -37,7 +40,7 @@ def test_a_change_of_encoding_is_refused_with_its_line(read, small_blocks):
         read(("x,y\n" + "1,café\n" * 5000).encode() + "2,café\n".encode("cp1252"))
 
 
-@pytest.mark.parametrize("content", [bytes(range(256)) * 4, "x,y\n1,2\n".encode("utf-16-le"), bytes(100)])
+@pytest.mark.parametrize("content", [bytes(range(256)) * 4, bytes(100)])
 def test_other_bytes_are_refused(read, content):
     with pytest.raises(InputError, match="not text"):
         read(content)

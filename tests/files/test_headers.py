@@ -65,3 +65,18 @@ def test_title_above_a_table_without_header(read, title):
 def test_first_rows_with_few_cells_filled_are_data(read):
     assert len(read("1.5,,,\n,,,1\n" + FRACTIONS).rows) == 5
     assert len(read("ham\t\n" + MESSAGES).rows) == 5
+
+
+@pytest.mark.parametrize(
+    "details",
+    ["Exported,2024-01-05\n\n", "User,Ann\nExported,05.01.2024\n,\n", "Device:,Probe\nOperator:,Ann\n"],
+)
+def test_export_details_above_two_columns_without_header(read, details):
+    rows = "1.5,a\n2.5,b\n0.5,a\n3.5,b\n"
+    table = read(details + rows)
+    assert (table.source.has_header, table.rows) == (False, read(rows).rows)
+
+
+@pytest.mark.parametrize(("rows", "kept"), [(FRACTIONS, 3), ("+,-,+,-\n-,+,-,+\n+,+,-,-\n", 4)])
+def test_a_row_of_dashes_is_units_unless_dashes_are_values(read, rows, kept):
+    assert len(read("a,b,c,label\n-,-,-,-\n" + rows).rows) == kept

@@ -12,6 +12,7 @@ from rosenblatt.files.records import is_numeral
 Row = Sequence[str]
 
 _TARGET_NAMES = {"label", "target", "class"}
+_DASHES = "-–—"
 _SAMPLE_COLUMNS = 100
 _SAMPLE_CELLS = 4_000
 
@@ -45,6 +46,8 @@ class Comparison:
         """Words that stand above a few categories, or above codes, and are none of them."""
         self.sentences: list[str] = []
         self.others: list[str] = []
+        self.dashes: list[list[str]] = []
+        """The cells below each dash."""
         for index in sampled:
             column = [other[index].strip() if index < len(other) else "" for other in rows]
             self._sort(row[index].strip(), column)
@@ -52,6 +55,9 @@ class Comparison:
     def _sort(self, cell: str, column: list[str]) -> None:
         if is_numeral(cell):
             self.numbers.append((cell, column))
+            return
+        if cell and not cell.strip(_DASHES):
+            self.dashes.append(column)
             return
         if is_missing_mark(cell):
             return
@@ -86,8 +92,12 @@ class Comparison:
 
     def is_units(self) -> bool:
         """Whether the row, which follows a header, gives the units of the number columns."""
-        if self.numbers or self.repeated or self.sentences or not self.words:
+        if self.numbers or self.repeated or self.sentences:
             return False
+        if not self.words:
+            # In a table of plus and minus signs, a row of dashes is data.
+            recur = [any(cell and not cell.strip(_DASHES) for cell in column) for column in self.dashes]
+            return len(recur) > 1 and not (self.unlike or self.others) and 2 * sum(recur) < len(recur) + 1
         in_brackets = all(word[0] in "([（" for word in self.words)
         return in_brackets or len(set(self.words)) > 1 or not (self.unlike or self.others)
 

@@ -47,6 +47,8 @@ class RowCutter:
         self._delimiter = delimiter.encode()
         self._padding = b" \t".replace(self._delimiter, b"")
         parts = {b"ends": re.escape(self._delimiter) + rb"\r\n", b"pad": self._padding}
+        # A pattern that begins with its quote is found many times faster.
+        self._backward_opening = re.compile(rb'"[%(pad)b]*+(?:[%(ends)b]|\Z)' % parts)
         self._cell = re.compile(
             rb"""[%(pad)b]*+ (?P<quoted> "[^"]*+ (?:""[^"]*+)*+ (?:"|\Z) ) [%(pad)b]*+ (?=[%(ends)b]|\Z)
                | (?P<plain> [%(pad)b]*+ (?: "[^"%(ends)b]*+" | [^"] ) [^%(ends)b]*+ )"""
@@ -60,7 +62,9 @@ class RowCutter:
         for block in blocks:
             if rest.data:
                 block = Block(rest.data + block.data, rest.first_line, rest.n_lines + block.n_lines, block.is_last)
-            rows = self._whole_rows(block) if self.quoting and b'"' in block.data else block
+            has_quotes = self.quoting and b'"' in block.data
+            all_stray = has_quotes and not self._may_be_plain and not self._opens_a_cell(block.data)
+            rows = self._whole_rows(block) if has_quotes and not all_stray else block
             rest = block.from_line(block.first_line + rows.n_lines) if rows.n_lines < block.n_lines else _NOTHING
             if len(rest.data) > MAX_LINE_BYTES:
                 raise InputError(
@@ -68,7 +72,14 @@ class RowCutter:
                     f"{MAX_LINE_BYTES >> 20} MB. {_ADVICE}"
                 )
             if rows.data:
-                yield rows, self.quoting
+                yield rows, self.quoting and not all_stray
+
+    def _opens_a_cell(self, data: bytes) -> bool:
+        """Whether any quote does. Others, as in 5" disk, are plain characters."""
+        before = np.frombuffer(data, np.uint8).take(_quote_positions(data) - 1).tobytes()
+        if any(mark in before for mark in self._delimiter + b"\r\n"):
+            return True
+        return any(pad in before for pad in self._padding) and bool(self._backward_opening.search(data[::-1]))
 
     def _whole_rows(self, block: Block) -> Block:
         """The block's complete rows, in strict form unless their quotes turn out to be plain."""

@@ -17,6 +17,7 @@ HEAD_BYTES = 1 << 20
 BLOCK_BYTES = 2 << 20
 _HEAD_LINES = 20
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
+_UNMARKED = {"utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
 _ENCODING_SAMPLE_BYTES = 1 << 14
 _NAME_THE_ENCODING = "Name the file's encoding with --encoding."
 
@@ -60,19 +61,25 @@ def _encoding_sample(data: bytes, is_whole: bool) -> bytes:
         data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
     if len(data) <= _ENCODING_SAMPLE_BYTES and (is_whole or data.endswith(b"\n")):
         return data
-    # In all four encodings, a byte below "0" at an odd position is the last of its character.
+    # In all these encodings, a byte below "0" at an odd position is the last of its character.
     ends = 2 * np.flatnonzero(np.frombuffer(data, np.uint8)[1::2] < ord("0")) + 2
     enough = int(np.searchsorted(ends, _ENCODING_SAMPLE_BYTES))
     return data[: ends[min(enough, len(ends) - 1)]] if len(ends) else data
+
+
+def _is_binary(data: bytes) -> bool:
+    start = data[:4096]
+    return len(re.findall(rb"[\0-\x08\x0e-\x1a]", start)) > max(len(start) // 20, 2)
 
 
 def _detect_encoding(sample: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Tables look like noise beside prose, so no threshold rules an encoding out: they are only ranked.
-    matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=np.inf, preemptive_behaviour=False)
+    allowed = [*_ENCODINGS, *(_UNMARKED if b"\0" in sample else ())]  # A line break in UTF-16 has a zero byte.
+    matches = from_bytes(sample, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False)
     ranked = [match.encoding for match in matches]
-    return min(ranked, key=lambda encoding: encoding != "utf_8", default=None)
+    return "utf_8" if "utf_8" in ranked and not _is_binary(sample) else next(iter(ranked), None)
 
 
 class Text:
@@ -88,17 +95,13 @@ class Text:
         self.notes: list[str] = []
         self.block_bytes = BLOCK_BYTES
         self.head = self._read_head(first_line=1 + (options.skip_rows or 0))
-        sample = self.head.data[:4096]
-        if len(re.findall(rb"[\0-\x08\x0e-\x1a]", sample)) > max(len(sample) // 20, 2):
-            raise InputError(
-                f"{content.name}, line {self.head.first_line}: this is not text, a workbook or Parquet. "
-                "If it is UTF-16 without a byte-order mark, say --encoding utf-16-le."
-            )
+        if _is_binary(self.head.data):
+            raise InputError(f"{content.name}, line {self.head.first_line}: this is not text, a workbook or Parquet.")
 
     @property
     def encoding(self) -> str:
         """The encoding so far: ASCII reads alike in most, so the first other byte decides."""
-        return _ENCODINGS.get(self._encoding or "utf_8", str(self._encoding))
+        return (_ENCODINGS | _UNMARKED).get(self._encoding or "utf_8", str(self._encoding))
 
     def blocks(self) -> Iterator[Block]:
         """The head, then blocks of about `block_bytes`."""
@@ -146,7 +149,7 @@ class Text:
         if self._content.damage:
             raise self._error(data, self._content.damage)
         at_start, self._at_start = self._at_start, False
-        if self._encoding is None and data.isascii():
+        if self._encoding is None and data.isascii() and not (at_start and _is_binary(data)):
             return data
         if self._decoder is None:
             data += self._content.read(_ENCODING_SAMPLE_BYTES)  # The first such byte may be the last one read.

@@ -1,11 +1,14 @@
 """Count the rows above a table: titles, comments, export details, names of column groups."""
 
+import re
+
 from rosenblatt.files.headers import names_known_columns
 from rosenblatt.files.missing import is_missing_mark
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.records import is_numeral
 from rosenblatt.files.sample import Sample
 
+_DATE = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d|\d[./]\d\d?[./]\d{4}")
 _MAX_TITLES = 100
 _MAX_ROWS_BETWEEN_HEADERS = 10
 
@@ -15,7 +18,27 @@ def count_titles(sample: Sample, options: ReadOptions) -> int:
         return 0
     filled = [row.filled for row in sample.rows[: _MAX_TITLES + 1]]
     header = _find_header(sample, filled, options)
-    return _count_remarks(sample, filled, options) if header is None else header
+    if header is None:
+        return _count_remarks(sample, filled, options)
+    return _end_of_details(sample, filled, header, options) or header
+
+
+def _end_of_details(sample: Sample, filled: list[list[str]], header: int, options: ReadOptions) -> int | None:
+    """Pairs such as `Exported:,2024-01-05` can pass for the header of a table of two columns that has none."""
+    if sample.width != 2 or names_known_columns(filled[header], options):
+        return None
+    end = None
+    for index in range(header, min(header + _MAX_ROWS_BETWEEN_HEADERS, len(filled) - 2)):
+        comparison, cells = sample.compare(index), filled[index]
+        if is_numeral(cells[0]) or comparison.repeated or comparison.holds_target(options):
+            break
+        is_detail = cells[0].rstrip().endswith((":", "：")) and not cells[-1].rstrip().endswith((":", "："))
+        if is_detail or (len(cells) == 2 and _DATE.search(cells[1]) and index == header):
+            end = index + 1
+        if sample.is_set_apart(index):
+            block = (cell for row in filled[header : index + 1] for cell in row[1:])
+            return index + 1 if end or (index > header and any(map(_DATE.search, block))) else None
+    return end
 
 
 def _find_header(sample: Sample, filled: list[list[str]], options: ReadOptions) -> int | None:
