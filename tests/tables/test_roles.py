@@ -124,3 +124,9 @@ def test_spellings_of_a_label(t):
 def test_targets_that_are_refused(t, labels, message):
     with pytest.raises(InputError, match=message):
         t.train({"x": np.cos(np.arange(len(labels))), "y": labels})
+
+
+@pytest.mark.parametrize(("name", "first", "role"), [("t", 1980, "number"), ("Year", 1, "number"), ("t", 2001, "id")])
+def test_consecutive_years_are_no_id(t, name, first, role):
+    model = t.train({name: list(range(first, first + 50)), "x": [0.5, 1.5] * 25, "label": list("ab") * 25})
+    assert dict(model.roles)[name] == role

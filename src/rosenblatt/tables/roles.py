@@ -31,6 +31,8 @@ _FEWEST_KEYS = 20  # Fewer distinct values than this are no sign of an id.
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$|编号$")
 _ROW_NAME = re.compile(r"|#|index|idx|key|no\.?|row([ _]?(no|num|number))?|unnamed: \d+|__index_level_\d+__|序号")
+_YEAR_NAME = re.compile(r"(?i)(^|[\W_])(year|yr|jahr|année|año|anno|ano)($|[\W_])|年份|年度")
+_YEARS = 1700, 2040
 _CHOSEN_ROLES = (*FEATURE_ROLES, Role.ID, Role.IGNORED)
 
 
@@ -139,6 +141,7 @@ class _Evidence:
         values = numbers.choose(self.spellings[Role.NUMBER][0])
         self.integers = (~filled | (values == np.floor(values))).all(axis=1)
         with np.errstate(invalid="ignore", over="ignore"):
+            self.years = (~filled | ((values >= _YEARS[0]) & (values <= _YEARS[1]))).all(axis=1)
             self.unit_steps = (np.diff(np.sort(values, axis=1), axis=1) == 1).sum(axis=1)
 
     def kind(self, i: int) -> Role:
@@ -156,6 +159,9 @@ class _Evidence:
             return Role.TEXT  # Addresses and paths.
         return Role.CATEGORY
 
+    def is_year(self, i: int, name: str) -> bool:
+        return bool(self.years[i] or _YEAR_NAME.search(name))
+
     def is_id(self, i: int, name: str, kind: Role) -> bool:
         distinct, named = self.distinct[i], is_named_like_id(name)
         if kind == Role.DATE or (kind == Role.NUMBER and not self.integers[i]) or self.words[i] >= 6:
@@ -163,7 +169,8 @@ class _Evidence:
         if named and distinct > max(1, 0.9 * self.filled[i]):
             return True
         if kind == Role.NUMBER:
-            return bool(_FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2)
+            counts_up = _FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2
+            return bool(counts_up) and not self.is_year(i, name)
         return bool(kind == Role.CATEGORY and distinct >= max(_FEWEST_KEYS, 0.98 * self.filled[i]))
 
 
@@ -231,6 +238,7 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
     for i, name in enumerate(names):
         european, guessed = (flags[i] for flags in evidence.spellings.get(roles[i], np.zeros((2, len(names)))))
         keyed = i in kinds and roles[i] == Role.NUMBER and evidence.integers[i] and i not in ids
+        keyed = keyed and not evidence.is_year(i, name)
         distinct_rows = evidence.n_rows if keyed and evidence.distinct[i] == evidence.n_rows else 0
         columns.append(Column(name, roles[i], bool(european), bool(guessed), distinct_rows))
     return Schema(tuple(columns), first.has_header, options.verbatim_labels)
