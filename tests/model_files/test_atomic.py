@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import rosenblatt
 from rosenblatt.files.atomic import replacing
 
 
@@ -82,3 +83,13 @@ def test_standard_output_is_appended_to_even_if_it_is_a_file(old):
     with old.open("ab") as output:
         subprocess.run([sys.executable, "-c", code], stdout=output, check=True)
     assert old.read_bytes() == b"old+new"
+
+
+def test_the_next_run_removes_what_a_killed_checkpoint_write_left(tmp_path):
+    killed = "import os, sys; from rosenblatt.files.atomic import replacing\nwith replacing(sys.argv[1]): os._exit(0)"
+    for name in ("checkpoint", "other"):
+        subprocess.run([sys.executable, "-c", killed, tmp_path / name], check=True)
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n2,b\n")
+    assert len(list(tmp_path.glob("*.part"))) == 2
+    rosenblatt.train_files(tmp_path / "t.csv", checkpoint=tmp_path / "checkpoint")
+    assert len(list(tmp_path.glob("*.part"))) == 1

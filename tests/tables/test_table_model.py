@@ -162,7 +162,7 @@ def test_a_few_rows_teach_new_categories(t):
 def test_a_change_of_scale_alone_changes_no_score(t, mixed):
     model, other = t.train(mixed), t.train(mixed | {"amount": [3 * x + 500 for x in mixed["amount"]]})
     change = model.encoder.scaler.change_to(other.encoder.scaler)
-    _, mean = _carried_over(model, 2, model.encoder.n_features, *change)
+    mean = _carried_over(model, 2, *change, range(model.encoder.n_features), mean=True)
     rows = other.encoder.encode([other.parser("predict").parse(*t.batches(mixed))])
     np.testing.assert_allclose(mean.scores(rows), t.scores(model, mixed), atol=1e-3)
 
@@ -230,3 +230,11 @@ def test_accuracy_floors(t, shared_data, file, target, test_file, floor):
         batches = list(Source(shared_data / test_file))
         labels = [label.strip(" .") for batch in batches for label in batch.columns[model.schema.target].to_pylist()]
         assert np.mean(np.array(t.predict(model, batches)) == labels) > floor
+
+
+@pytest.mark.parametrize("label", ["no", "new"])
+def test_update_in_stretches_gives_the_same_model(t, mixed, monkeypatch, label):
+    model, more = t.train(mixed), mixed | {"label": [label, *mixed["label"][1:]], "island": ["Skye"] * 600}
+    whole = model.update(t.batches(more))
+    monkeypatch.setattr("rosenblatt.tables.updating._STRETCH_WEIGHTS", 16)
+    np.testing.assert_array_equal(t.scores(model.update(t.batches(more)), mixed), t.scores(whole, mixed))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rosenblatt.files.atomic import replacing
+from rosenblatt.files.atomic import remove_leftovers, replacing
 
 if TYPE_CHECKING:
     from rosenblatt.tables.model import TableModel
@@ -46,6 +46,7 @@ def check_output(path: Path, inputs: Iterable[str | Path], *, is_table: bool = F
             raise ValueError(f"{path} looks like a data file, which writing to it would destroy.")
     with suppress(_Trial), replacing(path):
         raise _Trial
+    remove_leftovers(path)
 
 
 @contextmanager

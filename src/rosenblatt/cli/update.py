@@ -46,9 +46,11 @@ def update(
             checkpoint=checkpoint_for(output),
             on_progress=bar.show,
         )
+    new_rows = int(model.encoder.n_rows - old.encoder.n_rows)
+    del old  # Saving needs the room.
     save_model(model, output)
 
-    notes, new_rows = tell_notes(source, model.notes), int(model.encoder.n_rows - old.encoder.n_rows)
+    notes = tell_notes(source, model.notes)
     if as_json:
         say_json({**facts_of(model), "new_rows": new_rows, "model": str(output), "notes": notes})
     else:

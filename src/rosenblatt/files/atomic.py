@@ -3,8 +3,9 @@
 import errno
 import os
 import stat
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,7 +32,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
     target = path.resolve()
-    scratch = target.with_name(f".rosenblatt-{os.urandom(8).hex()}.part")
+    scratch = target.with_name(f"{_scratch_prefix(target)}{os.urandom(8).hex()}.part")
     permissions = 0o666 if old_mode is None else stat.S_IMODE(old_mode)
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, permissions)) as file:
@@ -47,6 +48,19 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and error.filename == str(scratch):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
+
+
+def remove_leftovers(path: Path) -> None:
+    """Delete what a process that was killed while replacing `path` had written."""
+    target = path.resolve()
+    for scratch in target.parent.glob(f"{_scratch_prefix(target)}*.part"):
+        with suppress(OSError):  # It may be another user's.
+            scratch.unlink()
+
+
+def _scratch_prefix(target: Path) -> str:
+    """The target's own name might leave no room for more."""
+    return f".rosenblatt-{zlib.crc32(os.fsencode(target.name)):08x}-"
 
 
 def _is_descriptor(path: Path) -> bool:

@@ -25,6 +25,7 @@ from rosenblatt.training.threads import available_threads, run_together
 MOST_WEIGHTS = 2**24
 SAMPLE_ROWS = 2000
 
+_GROWTH = 1.25  # Room for updates beyond the limit. It is modest, since an update holds two models.
 _LARGEST_TABLE = 2**23
 _TRUSTED_ROWS = 3
 _STRAY_SHARE = 0.05  # Words in a number column become categories if they fill this share of its cells.
@@ -78,7 +79,10 @@ class Encoder:
     ) -> Encoder:
         """An encoder that has also seen other rows. Every feature keeps its place, and new ones follow."""
         scaler = self.scaler if self.schema.is_sparse else self.scaler.updated(statistics.moments, sample.numbers)
-        return replace(self, scaler=scaler)._grown(statistics, 2 * most_weights // count_units(n_classes))
+        n_units = count_units(n_classes)
+        if self.n_features * n_units > _GROWTH * most_weights:  # It was trained with more memory.
+            most_weights = MOST_WEIGHTS
+        return replace(self, scaler=scaler)._grown(statistics, int(_GROWTH * most_weights) // n_units)
 
     def _grown(self, statistics: Statistics, room: int) -> Encoder:
         tally, n_rows = statistics.tokens, self.n_rows + statistics.n_rows

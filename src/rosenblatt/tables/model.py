@@ -126,6 +126,7 @@ class TableModel:
                     statistics.labels.check(_target(statistics))
                 notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
             encoder = self.encoder.updated(statistics, store.finish(), len(classes), store.most_weights)
+            notes += _rare_feature_notes(statistics, encoder)
             counts = _class_counts(statistics, classes)
             del statistics
             blocks = store.encode(encoder, classes)
@@ -223,9 +224,13 @@ def training_notes(statistics: Statistics, encoder: Encoder, more_to_come: bool 
     if not useful and not more_to_come:
         told = [note.text for note in notes if note.kind in left_out]
         raise InputError(" ".join([f"there is no feature to learn {_target(statistics)} from.", *told]))
+    return notes + _rare_feature_notes(statistics, encoder)
+
+
+def _rare_feature_notes(statistics: Statistics, encoder: Encoder) -> list[Note]:
     if statistics.tokens.forgot or encoder.is_full:
-        notes.append(Note("rare features", f"Kept the commonest {counted(len(encoder.keys), 'feature')} only."))
-    return notes
+        return [Note("rare features", f"Kept the commonest {counted(len(encoder.keys), 'feature')} only.")]
+    return []
 
 
 def held_out_notes(held_out: HeldOut | None) -> list[Note]:

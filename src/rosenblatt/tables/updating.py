@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rosenblatt.compiled.learning.layout import BIAS, BIAS_LAG, EARLIER_VISITS, VISITS
 from rosenblatt.tables.blocks import Block, Blocks
 from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
@@ -16,20 +19,22 @@ from rosenblatt.tables.course import (
     is_sparse,
     margin_for,
     new_learner,
-    set_mean,
 )
 from rosenblatt.tables.encoder import Encoder
 from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.progress import OnProgress
 from rosenblatt.tables.rehearsal import Sketch
 from rosenblatt.tables.streaming.checkpoint import Checkpoint
+from rosenblatt.training.learner import count_units
 from rosenblatt.training.model import LinearModel
 from rosenblatt.training.rows import stored_values
+from rosenblatt.training.state import State
 
 if TYPE_CHECKING:
     from rosenblatt.tables.model import TableModel
 
 _MOST_EPOCHS = 10
+_STRETCH_WEIGHTS = 500_000
 _MOST_MADE_UP_VALUES = 2_000_000
 
 
@@ -51,7 +56,8 @@ def updated(
     seed = model.learner.settings.seed + encoder.n_rows
     share = blocks.n_rows / encoder.n_rows
     change = model.encoder.scaler.change_to(encoder.scaler)
-    last, mean = _carried_over(model, n_classes, encoder.n_features, *change)
+    carried = partial(_carried_over, model, n_classes, *change)
+    mean = carried(range(encoder.n_features), mean=True)
     before = np.pad(model.class_counts, (0, n_classes - len(model.classes)))
     sketch = model.sketch.rescaled(*change).merged(Sketch.of_blocks(blocks, counts, seed))
     rows, labels = blocks.first
@@ -67,10 +73,17 @@ def updated(
             _relabel(made_up, mean, len(model.classes), n_classes)
         blocks = blocks.each_with(extras)
         rows, labels = blocks.first
-    start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
-    start.state.start_from(mean if has_new_class else last)
-    del last
     held_out, calibration = model.held_out, model.calibration
+    if len(labels) >= FEWEST_JUDGED and n_classes > 1 and not (has_new_class or wanted.any()):
+        calibration = calibration.moved_to(Calibration.fit(mean.scores(rows), labels), share)
+    del mean  # From here on the old weights are copied a stretch at a time, beside two whole learners.
+
+    start = new_learner(n_classes, encoder.n_features, margin, seed, is_sparse(rows))
+    for features in _stretches(start.state):
+        first = carried(features, mean=has_new_class)
+        start.state.planes()["weights"][:, features.start : features.stop] = first.coef
+        if features.start == 0:
+            start.state.units[BIAS] = first.intercept
     usual_epochs = default_epochs(rows, n_classes, blocks.n_rows)
     if has_new_class:
         # The old mean knows nothing of the new class, so the averaging starts again.
@@ -78,14 +91,9 @@ def updated(
         learner, _, calibration = course.learn_and_judge()
         held_out = None
     else:
-        if len(labels) >= FEWEST_JUDGED and n_classes > 1 and not wanted.any():
-            calibration = calibration.moved_to(Calibration.fit(mean.scores(rows), labels), share)
         epochs = epochs or min(usual_epochs, model.epochs, _MOST_EPOCHS)
         learner = Course(start, blocks, epochs, on_progress, checkpoint).learn()
-        # Every row has an equal say in the mean, but earlier rows have none on features that they lacked.
-        shares = np.where(mean.coef.any(axis=0), share, 1.0)
-        mean = _moved(mean, learner.model(), shares, share)
-        set_mean(learner, mean)
+        _blend_mean(learner.state, partial(carried, mean=True), share)
     return replace(
         model,
         encoder=encoder,
@@ -98,13 +106,22 @@ def updated(
     )
 
 
-def _moved(old: LinearModel, recent: LinearModel, shares: np.ndarray, share: float) -> LinearModel:
-    """Weights that are a share of the way from `old` to `recent`, made in the memory of `recent`."""
-    for before, after, part in zip(old, recent, (shares, share), strict=True):
-        after -= before
-        after *= part
-        after += before
-    return recent
+def _stretches(state: State) -> list[range]:
+    step = max(_STRETCH_WEIGHTS // state.n_units, 1)
+    return [range(first, min(first + step, state.n_features)) for first in range(0, state.n_features, step)]
+
+
+def _blend_mean(state: State, old_mean: Callable[[range], LinearModel], share: float) -> None:
+    """Leave the state's mean only `share` of the way from the old one, so that every row has an equal say."""
+    visits = state.units[EARLIER_VISITS] + state.clock[VISITS]
+    for features in _stretches(state):
+        columns = slice(features.start, features.stop)
+        old, recent = old_mean(features), state.copy(columns=columns).model(mean=True)
+        # Earlier rows have no say on features that they lacked.
+        pull = np.outer(visits, (1 - share) * old.coef.any(axis=0))
+        state.planes()["lag"][:, columns] += pull * (recent.coef - old.coef)
+        if features.start == 0:
+            state.units[BIAS_LAG] += (1 - share) * visits * (recent.intercept - old.intercept)
 
 
 def _relabel(made_up: Block, old_model: LinearModel, n_old_classes: int, n_classes: int) -> None:
@@ -118,23 +135,23 @@ def _relabel(made_up: Block, old_model: LinearModel, n_old_classes: int, n_class
 
 
 def _carried_over(
-    model: TableModel, n_classes: int, n_features: int, slope: np.ndarray, shift: np.ndarray
-) -> tuple[LinearModel, LinearModel]:
-    """The last and the mean weights, giving their old scores on the new scale, with zeros for what is new."""
-    learner = model.learner.copy() if len(model.classes) < 3 else model.learner
-    while learner.n_classes < min(n_classes, 3):
-        learner.add_class(learner.n_classes)
-    halved = 0.5 if len(model.classes) < 3 <= n_classes else 1.0  # One unit w became -w and w.
-
-    def carry(weights: LinearModel) -> LinearModel:
-        more_units = n_classes - learner.n_classes
-        coef = np.pad(weights.coef, ((0, more_units), (0, n_features - weights.coef.shape[1])))
-        coef *= halved
-        intercept = halved * np.pad(weights.intercept, (0, more_units)) + coef[:, : len(shift)] @ shift
-        coef[:, : len(slope)] *= slope
-        return LinearModel(coef, intercept)
-
-    return carry(learner.state.model(mean=False)), carry(learner.model())
+    model: TableModel, n_classes: int, slope: np.ndarray, shift: np.ndarray, features: range, mean: bool
+) -> LinearModel:
+    """Some of the last or the mean weights, giving their old scores on the new scale, with zeros for what is new."""
+    state, columns = model.learner.state, slice(features.start, features.stop)
+    coef = np.zeros((state.n_units, len(features)))
+    if features.start < state.n_features:
+        known = state if state.n_features - 1 in features and 0 in features else state.copy(columns=columns)
+        coef[:, : known.n_features] = known.model(mean).coef
+    slope = slope[columns]
+    coef[:, : len(slope)] *= slope
+    scaled = state.copy(columns=slice(max(len(shift), 1))).model(mean)
+    intercept = scaled.intercept + scaled.coef[:, : len(shift)] @ shift
+    if len(model.classes) < 3 <= n_classes:  # One unit w becomes -w / 2 and w / 2.
+        coef, intercept = np.vstack([-coef, coef]) / 2, np.concatenate([-intercept, intercept]) / 2
+    if more := count_units(n_classes) - len(coef):
+        coef, intercept = np.pad(coef, ((0, more), (0, 0))), np.pad(intercept, (0, more))
+    return LinearModel(coef, intercept)
 
 
 def _rows_to_make_up(before: np.ndarray, counts: np.ndarray, row_size: float, has_new_class: bool) -> np.ndarray:

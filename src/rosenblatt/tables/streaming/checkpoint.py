@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rosenblatt import __version__
+from rosenblatt.files.atomic import remove_leftovers
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.model_file import read_model, write_model
 from rosenblatt.tables.notes import Note
@@ -38,6 +39,7 @@ class Checkpoint:
         self._describe: Callable[[], Iterable[Any]] = list
 
     def __enter__(self) -> Checkpoint:
+        remove_leftovers(self.path)
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
