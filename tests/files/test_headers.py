@@ -80,3 +80,17 @@ def test_export_details_above_two_columns_without_header(read, details):
 @pytest.mark.parametrize(("rows", "kept"), [(FRACTIONS, 3), ("+,-,+,-\n-,+,-,+\n+,+,-,-\n", 4)])
 def test_a_row_of_dashes_is_units_unless_dashes_are_values(read, rows, kept):
     assert len(read("a,b,c,label\n-,-,-,-\n" + rows).rows) == kept
+
+
+@pytest.mark.parametrize(
+    "footer", ["\nSource: census\n", ",,,\nSource: census,,,\n注：估计,,,\n,,,\n", "Summe,4,4,2\n"]
+)
+def test_rows_below_the_table_are_skipped_and_noted(read, footer):
+    table = read("a,b,c,label\n" + FRACTIONS + footer)
+    assert table.rows == read(FRACTIONS).rows
+    assert "skipped" in table.notes
+
+
+def test_row_numbers_that_the_header_leaves_out(read):
+    table = read('"x" "label"\n"1" 0.5 "a"\n"2" 1.5 "b"\n"3" 2.5 "a"\n'.replace(" ", ","))
+    assert (table.names, table.rows[2]) == (["row", "x", "label"], ["3", "2.5", "a"])

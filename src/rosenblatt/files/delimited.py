@@ -19,7 +19,7 @@ from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.quotes import RowCutter
 from rosenblatt.files.reader import Reader
 from rosenblatt.files.records import split_records
-from rosenblatt.files.rows import BatchMaker, Rows, is_filled
+from rosenblatt.files.rows import FOOTER_LINES, BatchMaker, Rows, is_filled
 from rosenblatt.files.text import Block, Text
 
 _EXCEL_DELIMITER_LINE = re.compile(rb'"?sep=([^"\r\n\0\x80-\xff])"?[,;\t ]*[\r\n]', re.I)
@@ -91,7 +91,8 @@ class DelimitedReader(Reader):
         if self._delimiter == ONE_COLUMN and block.is_last and (filled := block.data.rstrip(b"\r\n")):
             block = block._replace(data=filled + b"\n")  # Empty lines at the end are no missing cells.
         # The fast parsers make room for a full row on every line, which a flood of empty lines would blow up.
-        if block.n_lines * self._layout.usual_width <= _MAX_CELLS_PER_BYTE * len(block.data):
+        is_dense = block.n_lines * self._layout.usual_width <= _MAX_CELLS_PER_BYTE * len(block.data)
+        if is_dense and not self._may_have_footer(block):
             columns = self._parse_compiled(block, quoting, numbers) or self._parse_with_pyarrow(block, quoting)
             used = self._layout.columns
             margins = columns[: used.start] + columns[used.stop :]
@@ -99,6 +100,14 @@ class DelimitedReader(Reader):
                 return Rows(columns[used.start : used.stop], _line_finder(block, columns), block.is_last)
         records = split_records(block.data, block.first_line, self._delimiter, quoting)
         return self._maker.gather(records, block.is_last)
+
+    def _may_have_footer(self, block: Block) -> bool:
+        """Whether one of the file's last lines is an empty row, with more below it."""
+        if not block.is_last:
+            return False
+        blanks = self._delimiter.encode() + b" \r\n"
+        lines = [line.strip(blanks) for line in block.data[-4096:].rstrip(blanks).splitlines()[-FOOTER_LINES:]]
+        return not all(lines) and lines[-1].count(b'"') % 2 == 0  # Else they are lines of one cell.
 
     def _parse_compiled(self, block: Block, quoting: bool, numbers: frozenset[int]) -> list[pa.Array] | None:
         is_wide = self._layout.usual_width > _MAX_PYARROW_COLUMNS

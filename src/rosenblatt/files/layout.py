@@ -49,6 +49,13 @@ def _columns_in_use(table: list[Record], has_header: bool, options: ReadOptions)
     return range(start, stop)
 
 
+def _has_row_names(table: list[Record]) -> bool:
+    """R's `write.table` numbers the rows in a first column, which its header leaves out."""
+    header, *rows = (record.cells for record in table)
+    numbered = all(len(row) == len(header) + 1 and row[0] == str(i) for i, row in enumerate(rows, 1))
+    return numbered and len(rows) > 2 and any(row[-1].strip() for row in rows)
+
+
 def find_layout(records: Iterable[Record], options: ReadOptions, name: str, unit: str) -> Layout:
     sample = Sample(records, name, unit)
     first = 0 if options.skip_rows is not None else count_titles(sample, options)
@@ -58,6 +65,9 @@ def find_layout(records: Iterable[Record], options: ReadOptions, name: str, unit
         has_header = names_known_columns(table[0].cells, options) or sample.compare(first).is_header(options)
     if has_header is None:
         has_header = not options.known_columns
+
+    if has_header and _has_row_names(table):
+        table[0] = table[0]._replace(cells=["row", *table[0].cells])
 
     columns = _columns_in_use(table, has_header, options)
     layout = Layout(name, unit, table[0].line, table[0].line, columns, max(sample.width, columns.stop), header=None)

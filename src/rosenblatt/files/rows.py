@@ -3,6 +3,7 @@
 Arrow arrays are built from buffers here, because `pyarrow.array` and `pyarrow.scalar` import pandas.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -17,7 +18,12 @@ from rosenblatt.files.names import name_key
 from rosenblatt.files.records import Record, is_numeral
 from rosenblatt.files.wording import counted, excerpt
 
-_TOTALS = {"total", "totals", "grand total", "合计", "总计"}
+_TOTALS = {
+    "total", "totals", "grand total", "sum", "summe", "gesamt", "gesamtergebnis", "totale", "totaal", "total général",
+    "合计", "总计",
+}  # fmt: skip
+FOOTER_LINES = 10
+_REMARK = re.compile(r"[^\W\d][\s:：]")
 
 
 class Rows(NamedTuple):
@@ -68,7 +74,7 @@ class BatchMaker:
         start, stop = self._layout.columns.start, self._layout.columns.stop
         rows, lines = [], []
         empty_rows = 0
-        for record in records:
+        for record in self._without_footer(list(records)) if is_last and stop - start > 1 else records:
             line, cells, _ = record
             if not any(map(str.strip, cells)):
                 if stop - start > 1:
@@ -81,6 +87,23 @@ class BatchMaker:
             lines.append(line)
         columns = list(zip(*rows, strict=True)) or [()] * (stop - start)
         return Rows(list(map(_string_array, columns)), np.array(lines, np.int64).item, is_last, empty_rows)
+
+    def _without_footer(self, records: list[Record]) -> list[Record]:
+        """Drop last rows of one cell each, such as "Source: census", that an empty row sets apart."""
+        start = None
+        for index in range(len(records) - 1, max(len(records) - FOOTER_LINES, 0), -1):
+            if len(filled := records[index].filled) > 1 or (filled and not _REMARK.search(filled[0])):
+                break
+            if filled and not records[index - 1].filled:
+                start = index
+        if start is None:
+            return records
+        layout, first = self._layout, records[start]
+        self._notes.append(
+            f"{layout.name}, {layout.unit} {first.line}: skipped the notes below the table, "
+            f"from {excerpt(first.filled[0])}."
+        )
+        return records[:start]
 
     def _ragged(self, record: Record) -> InputError:
         layout = self._layout
