@@ -78,7 +78,7 @@ def test_dates_agree_with_strptime(form, way):
 
 
 def test_what_is_no_date():
-    texts = ["2023-02-29", "13/13/2020", "12:30", "May", "1.2.10", "555-123-4567", "2020", "route 1/2/2020"]
+    texts = ["2023-02-29", "13/13/2020", "3:1", "May", "1.2.10", "555-123-4567", "2020", "route 1/2/2020"]
     assert Readings.of_dates(cells(texts)).unreadable().all()
 
 

@@ -130,3 +130,24 @@ def test_targets_that_are_refused(t, labels, message):
 def test_consecutive_years_are_no_id(t, name, first, role):
     model = t.train({name: list(range(first, first + 50)), "x": [0.5, 1.5] * 25, "label": list("ab") * 25})
     assert dict(model.roles)[name] == role
+
+
+@pytest.mark.parametrize("form", ["{} kg", "{}元", "EUR {}", "{} °C", "{}km/h"])
+def test_numbers_with_one_unit_give_the_model_of_the_bare_numbers(t, form):
+    bare = {"a": [f"{i * 7 % 30},5" for i in range(30)], "label": list("ab") * 15}
+    written = bare | {"a": [form.format(cell) for cell in bare["a"]]}
+    model, expected = t.train(written), t.scores(t.train(bare), bare).tolist()
+    assert t.scores(model, written).tolist() == t.scores(model, bare).tolist() == expected
+
+
+def test_numbers_in_several_units_are_not_compared(t):
+    model = t.train({"a": [f"{i % 10}{unit}" for i in range(20) for unit in ("kg", "g")], "label": list("ab") * 20})
+    assert dict(model.roles)["a"] == "category"
+    assert "one unit throughout" in t.notes(model, "units")
+
+
+@pytest.mark.parametrize("form", ["{}:15", "{}:15:09", "12/Mar/2024:{:02}:15:09 +0000"])
+def test_the_time_of_day_is_learned(t, form):
+    table = {"at": [form.format(hour) for hour in range(24)], "label": ["am"] * 12 + ["pm"] * 12}
+    model = t.train(table)
+    assert t.predict(model, {"at": [form.format(hour).replace(":15", ":20") for hour in (5, 17)]}) == ["am", "pm"]

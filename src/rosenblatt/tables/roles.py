@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ from rosenblatt.tables.schema import (
     find_target,
 )
 from rosenblatt.tables.tokens import measure_prose
+from rosenblatt.tables.units import common_unit, without_unit
 
 _HEAD_CELLS, _MOST_HEAD_CELLS, _MOST_HEAD_BYTES = 100_000, 2_000_000, 32 << 20
 _SAMPLED_BYTES = 128  # The start of a cell shows enough.
@@ -31,7 +32,10 @@ _FEWEST_KEYS = 20  # Fewer distinct values than this are no sign of an id.
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$|编号$")
 _ROW_NAME = re.compile(r"|#|index|idx|key|no\.?|row([ _]?(no|num|number))?|unnamed: \d+|__index_level_\d+__|序号")
-_YEAR_NAME = re.compile(r"(?i)(^|[\W_])(year|yr|jahr|année|año|anno|ano)($|[\W_])|年份|年度")
+_MEASURE_NAME = re.compile(
+    r"(?i)(^|[\W_])(years?|yr|jahr|année|año|anno|ano|age|hours?|temp|temperature|dose|size|height|weight|length"
+    r"|distance|speed|price|score|x\d)($|[\W_])|年份|年度|年龄|温度"
+)
 _YEARS = 1700, 2040
 _CHOSEN_ROLES = (*FEATURE_ROLES, Role.ID, Role.IGNORED)
 
@@ -92,7 +96,9 @@ class _Profile:
             rows = batch.columns.slice(0, n_rows)
             arrays, blank = rows.columns, pa.nulls(len(rows))
             positions = schema.match(rows.schema.names, batch.has_header, batch.origin)
-            parts.append(cls.of([blank if at is None else arrays[at] for at in positions], len(rows)))
+            found = zip(positions, schema.columns, strict=True)
+            arrays = [blank if at is None else without_unit(arrays[at], column.unit) for at, column in found]
+            parts.append(cls.of(arrays, len(rows)))
             if (n_rows := n_rows - len(rows)) == 0:
                 break
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts], -1) for f in fields(cls)))
@@ -159,8 +165,8 @@ class _Evidence:
             return Role.TEXT  # Addresses and paths.
         return Role.CATEGORY
 
-    def is_year(self, i: int, name: str) -> bool:
-        return bool(self.years[i] or _YEAR_NAME.search(name))
+    def is_measure(self, i: int, name: str) -> bool:
+        return bool(self.years[i] or _MEASURE_NAME.search(name))
 
     def is_id(self, i: int, name: str, kind: Role) -> bool:
         distinct, named = self.distinct[i], is_named_like_id(name)
@@ -170,7 +176,7 @@ class _Evidence:
             return True
         if kind == Role.NUMBER:
             counts_up = _FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2
-            return bool(counts_up) and not self.is_year(i, name)
+            return bool(counts_up) and not self.is_measure(i, name)
         return bool(kind == Role.CATEGORY and distinct >= max(_FEWEST_KEYS, 0.98 * self.filled[i]))
 
 
@@ -222,8 +228,15 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
             break
         n_rows *= 4
 
+    wordy = np.flatnonzero(evidence.numbers + evidence.dates < evidence.filled / 2).tolist()
+    open_to_units = [i for i in wordy if bare.columns[i].role == Role.NUMBER and not is_named_like_id(names[i])]
+    units = {i: unit for i in open_to_units if (unit := common_unit(first.columns.column(i)))}
+    if units:
+        bare = replace(bare, columns=tuple(replace(c, unit=units.get(i, "")) for i, c in enumerate(bare.columns)))
+        evidence = _Evidence(_Profile.of_head(bare, head, n_rows), options)
+
     kinds = {i: evidence.kind(i) for i in undecided}
-    ids = [i for i in undecided if evidence.is_id(i, names[i], kinds[i])]
+    ids = [i for i in undecided if i not in units and evidence.is_id(i, names[i], kinds[i])]
     for i in undecided:
         coded = pa.types.is_dictionary(types[i]) or (_ID_NAME.search(names[i]) and evidence.integers[i])
         if kinds[i] == Role.NUMBER and coded and evidence.filled[i] and i not in ids:
@@ -238,7 +251,8 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
     for i, name in enumerate(names):
         european, guessed = (flags[i] for flags in evidence.spellings.get(roles[i], np.zeros((2, len(names)))))
         keyed = i in kinds and roles[i] == Role.NUMBER and evidence.integers[i] and i not in ids
-        keyed = keyed and not evidence.is_year(i, name)
+        keyed = keyed and not evidence.is_measure(i, name) and i not in units
         distinct_rows = evidence.n_rows if keyed and evidence.distinct[i] == evidence.n_rows else 0
-        columns.append(Column(name, roles[i], bool(european), bool(guessed), distinct_rows))
+        unit = units.get(i, "") if roles[i] == Role.NUMBER else ""
+        columns.append(Column(name, roles[i], bool(european), bool(guessed), distinct_rows, unit))
     return Schema(tuple(columns), first.has_header, options.verbatim_labels)

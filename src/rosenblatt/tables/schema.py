@@ -55,6 +55,8 @@ class Column:
     """Whether nothing in the first rows showed which."""
     distinct_rows: int = 0
     """If the first rows were distinct integers, how many there were: the column may yet prove to be an id."""
+    unit: str = ""
+    """What a number column's cells may have before or after their number, in any letter case."""
 
 
 @dataclass(frozen=True)

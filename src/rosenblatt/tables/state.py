@@ -58,6 +58,7 @@ def to_state(model: TableModel) -> tuple[Facts, Arrays]:
                 "european": bool(column.european),
                 "guessed": bool(column.guessed),
                 "distinct_rows": int(column.distinct_rows),
+                "unit": column.unit,
             }
             for column in model.schema.columns
         ],
@@ -122,10 +123,12 @@ def _schema(parts: Parts) -> Schema:
             column.fact("european", bool),
             column.fact("guessed", bool),
             column.count("distinct_rows"),
+            column.fact("unit", str),
         )
         for column in parts.sections("columns")
     )
     schema = Schema(columns, parts.fact("has_header", bool), parts.fact("verbatim_labels", bool))
+    parts.require(not any("\\" in column.unit for column in columns), "columns")  # A unit goes into a pattern.
     parts.require(schema.is_sparse or len(schema.having(Role.TARGET)) == 1, "columns")
     return schema
 

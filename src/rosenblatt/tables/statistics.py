@@ -27,7 +27,7 @@ _REMARKS = {
     ),
     "units": (
         "Column {column!r} has numbers with a unit, such as {value!r} ({place}), and is taken as {role}. "
-        "Without the unit they would count as numbers."
+        "With one unit throughout they would count as numbers."
     ),
     "ambiguous number": (
         "In column {column!r}, {value!r} ({place}) was read with a decimal point. "

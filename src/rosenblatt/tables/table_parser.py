@@ -21,6 +21,7 @@ from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.readings import Readings
 from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions, find_column
 from rosenblatt.tables.statistics import Remark, Statistics
+from rosenblatt.tables.units import without_unit
 
 if TYPE_CHECKING:
     from rosenblatt.tables.parser import Find, Purpose
@@ -120,7 +121,7 @@ class TableParser:
                 values[typed] = found
         if not typed.all():
             written = columns[~typed]
-            cells = Cells.of([arrays[i] for i in written])
+            cells = Cells.of([without_unit(arrays[i], self._schema.columns[i].unit) for i in written])
             readings = Readings.of_numbers(cells) if role == Role.NUMBER else Readings.of_dates(cells)
             values[~typed] = readings.choose(self._spelling(role, written, readings, batch, arrays))
             unreadable = readings.unreadable() & (cells.ends > cells.starts)

@@ -1,4 +1,4 @@
-"""Dates as people write them: "2024-02-01T09:30Z", "1/2/24 9:30 PM", "Thu, 1 Feb 2024", "2024年2月1日"."""
+"""Dates as people write them: "2024-02-01T09:30Z", "1/2/24 9:30 PM", "Thu, 1 Feb 2024", "2024年2月1日", "9:30"."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
     """Seconds since 1970, read month first and day first."""
     nothing = np.nan, np.nan
     first = second = third = n_fields = first_digits = last_digits = named_month = 0
-    hour = clock = n_clock = zone_sign = n_zone = half_day = before = 0
+    hour = clock = n_clock = clock_digits = zone_sign = n_zone = half_day = before = 0
     dotted = False
     while at < end:
         point, after = decode(data, at, end)
@@ -80,11 +80,11 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
                 minutes = value // 100 * 60 + value % 100 if digits == 4 else value if n_zone else value * 60
                 clock -= zone_sign * minutes * 60
                 n_zone += 1
-            elif n_clock == 0 and after < end and data[after] == COLON:
+            elif n_clock == 0 and digits <= 2 and after < end and data[after] == COLON:
                 hour, n_clock = value, 1
             elif before == COLON and 1 <= n_clock <= 2 and value <= 60:
                 clock += value * (60 if n_clock == 1 else 1)
-                n_clock += 1
+                n_clock, clock_digits = n_clock + 1, digits
             elif n_clock == 3 and (before in (POINT, COMMA)):
                 pass  # A fraction of a second.
             elif n_fields == 3 or digits == 3 or digits > 4:
@@ -121,10 +121,13 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
     year_first = first_digits == 4
     # "1.2.10" is more often a version than a date.
     short_year = last_digits == 2 and not (dotted and first_digits == 1)
-    if hour > 24 or not (year_first or last_digits == 4 or short_year):
+    only_time = n_fields == named_month == 0 and clock_digits == 2 and not zone_sign
+    if hour > 24 or not (only_time or year_first or last_digits == 4 or short_year):
         return nothing
     clock += 3600 * (hour % 12 + 12 * (half_day - 1) if half_day else hour)
-    if named_month and n_fields == 2:
+    if only_time:
+        moment = float(clock)
+    elif named_month and n_fields == 2:
         year, day = (first, second) if year_first else (_full_year(second, last_digits), first)
         moment = _seconds(year, named_month, day) + clock
     elif named_month and n_fields == 1 and year_first:
