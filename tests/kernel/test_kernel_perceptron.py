@@ -105,3 +105,10 @@ def test_a_bad_refit_is_explained_and_leaves_the_old_model_whole(options, X, mes
     with pytest.raises(ValueError, match=message):
         model.set_params(**options).fit(X, XOR)
     assert model.predict(CORNERS).tolist() == XOR
+
+
+@pytest.mark.parametrize("n_rows", [200, 1100])
+def test_the_rbf_kernel_does_not_depend_on_the_origin(n_rows):
+    X, y = noisy_data(0, n_rows, n_features=4, density=1, integers=True)
+    near, far = (KernelPerceptron(max_iter=3, tol=None).fit(X + shift, y) for shift in (0, 1e10))
+    np.testing.assert_allclose(far.decision_function(X + 1e10), near.decision_function(X), atol=1e-6)

@@ -107,3 +107,35 @@ def test_warm_start_goes_on_from_the_last_weights_not_the_mean():
     model = Perceptron(**FIXED, warm_start=True, average=True).fit(X, y)
     model.set_params(average=False).fit(X, y)
     assert_same_model(model, NaivePerceptron(max_iter=6).fit(X, y))
+
+
+@pytest.mark.parametrize("n_classes", [21, 29, 32, 33, 40, 41, 64, 70])
+@pytest.mark.parametrize("multiclass", ["ovr", "joint"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_classes_past_one_group_of_units(n_classes, multiclass, layout):
+    X, y = noisy_data(n_classes, n_rows=200, n_features=13, n_classes=n_classes, integers=True)
+    options = {"multiclass": multiclass, "margin": 2.0 * (n_classes % 2), "average": n_classes % 3 == 0}
+    ours, naive = Perceptron(**FIXED, **options).fit(layout(X), y), NaivePerceptron(**options).fit(X, y)
+    assert_same_model(ours, naive, exact=not options["average"])
+    assert ours.n_updates_ == naive.n_updates_
+    one_by_one = Perceptron(**FIXED, **options).partial_fit(layout(X), y, classes=range(n_classes))
+    for i in list(range(len(y))) * 2:
+        one_by_one.learn_one(layout(X[i : i + 1]), y[i])
+    assert_same_model(one_by_one, ours, exact=True)
+    scores = X @ naive.coef_.T + naive.intercept_
+    np.testing.assert_allclose(ours.decision_function(layout(X)), scores, atol=1e-8)
+    np.testing.assert_allclose(scores[range(len(y)), ours.predict(layout(X))], scores.max(axis=1), atol=1e-8)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("options", [{}, {"average": True}, {"penalty": "l1", "alpha": 1 / 64}], ids=str)
+def test_sparse_rows_of_every_length(n_classes, options):
+    X, y = noisy_data(9, n_rows=150, n_features=75, n_classes=n_classes, density=1, integers=True)
+    X[X == 0] = 1
+    X *= np.arange(75) < np.random.default_rng(0).permutation(150)[:, None] // 2
+    rows = sparse.csr_array(X)
+    ours, naive = Perceptron(**FIXED, **options).fit(rows, y), NaivePerceptron(**options).fit(X, y)
+    one_by_one = [ours.predict_one(rows[[i]]) for i in range(len(y))]
+    assert_same_model(ours, naive)
+    np.testing.assert_allclose(ours.decision_function(rows), (X @ naive.coef_.T + naive.intercept_).squeeze())
+    assert one_by_one == ours.predict(X).tolist()

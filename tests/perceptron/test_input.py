@@ -215,3 +215,73 @@ def test_ctrl_c_ends_an_endless_fit_and_leaves_the_old_model_whole(n_jobs):
         model.set_params(max_iter=10**9, tol=None).fit(big, labels)
     assert (model.coef_ == before).all()
     assert model.classes_.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("form", "part", "message"),
+    [
+        ("csc", "indices", "column 0 has index 1000, outside its 120 rows"),
+        ("coo", "row", "value 0 is in row 1000, outside its 120 rows"),
+        ("bsr", "indices", "block row 0 has index 1000"),
+    ],
+)
+def test_a_stray_index_is_placed_in_its_own_formats_terms(form, part, message):
+    matrix = sparse.csr_array(X).asformat(form)
+    getattr(matrix, part)[0] = 1000
+    with pytest.raises(ValueError, match=message):
+        Perceptron().fit(matrix, y)
+
+
+def test_masked_cells_are_missing():
+    model, masked = Perceptron().fit(np.ma.masked_array(X), y), np.ma.masked_equal(spoiled(99), 99)
+    for call in (lambda: model.fit(masked, y), lambda: model.predict(masked), lambda: model.predict_one(masked[17])):
+        with pytest.raises(ValueError, match=r"NaN at row \d+, column 5"):
+            call()
+    with pytest.raises(ValueError, match="missing label at row 4"):
+        model.fit(X, np.ma.masked_array(y, np.arange(120) == 4))
+
+
+def test_weights_that_float32_cannot_hold_stay_float64():
+    expected = Perceptron(average=False).fit(X, y)
+    tiny = Perceptron(average=False, eta0=2.0**-200, tol=None, max_iter=expected.n_iter_).fit(X.astype("f4"), y)
+    assert (tiny.coef_ * 2.0**200 == expected.set_params(tol=None, max_iter=expected.n_iter_).fit(X, y).coef_).all()
+    huge = Perceptron().partial_fit(X.astype("f4"), y).partial_fit(X * 1e50, y)
+    assert 1e50 <= np.abs(huge.coef_).max() < np.inf
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_classes", "options"),
+    [((40_000, 2), 200, {"early_stopping": True, "validation_fraction": 0.9}), ((500, 10_000), 2, {"margin": "auto"})],
+)
+def test_memory_follows_neither_rows_times_classes_nor_the_input(shape, n_classes, options):
+    big, labels = np.random.default_rng(0).random(shape), np.arange(shape[0]) % n_classes
+    model = Perceptron(max_iter=1, tol=None, **options).fit(big, labels)
+    tracemalloc.start()
+    model.fit(big, labels, sample_weight=1.0 + labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 15_000_000
+
+
+def test_attributes_set_by_hand():
+    model = Perceptron()
+    model.coef_, model.intercept_, model.classes_, model.n_iter_, model.t_ = [[1.0, 2.0]], [0.0], ["a", "b"], 7, 9.0
+    assert (model.predict_one([1, 1]), model.n_iter_, model.t_) == ("b", 7, 9.0)
+    assert (model.learn_one([1, 1], "b").n_iter_, model.t_) == (1, 2.0)
+    model.classes_ = ["b", "a"]
+    with pytest.raises(ValueError, match="classes_ must be sorted"):
+        model.learn_one([1, 1], "c")
+    model.classes_ = ["a", "b", "c"]
+    with pytest.raises(ValueError, match=r"classes_ of shape \(3,\) does not fit"):
+        model.predict(np.ones((2, 2)))
+
+
+def test_starting_weights_may_be_sparse_but_not_huge_or_of_another_width():
+    model = Perceptron(warm_start=True).fit(X, y)
+    expected = Perceptron().fit(X, y, coef_init=model.coef_)
+    assert_same_model(Perceptron().fit(X, y, coef_init=model.sparsify().coef_), expected, exact=True)
+    with pytest.raises(ValueError, match="warm_start cannot go on from 11 features to 3"):
+        model.fit(X[:, :3], y)
+    model.coef_ = expected.coef_ * 1e250
+    with pytest.raises(ValueError, match="a value past"):
+        model.partial_fit(X, y)

@@ -1,17 +1,20 @@
 """partial_fit, learn_one and predict_one."""
 
+import copy
 import itertools
 import pickle
 import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from oracle import NaivePerceptron, assert_same_model, noisy_data
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from rosenblatt import Perceptron
+from rosenblatt.training import learner
 
 X, y = noisy_data(0, integers=True)
 
@@ -214,3 +217,70 @@ def test_sparse_rows_never_copy_a_large_model(options):
     tracemalloc.stop()
     assert peak < 200_000
     np.testing.assert_allclose(model.decision_function(rows), rows @ model.coef_.T + model.intercept_)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "O", "M8[ns]", "M8[D]", "m8[ns]", "S3"])
+@pytest.mark.parametrize("declared", [False, True])
+def test_classes_that_join_keep_their_dtype(dtype, declared):
+    labels = y.astype(dtype)
+    model = Perceptron().partial_fit(X[:1], labels[:1])
+    model.partial_fit(X, labels, classes=np.unique(labels) if declared else None)
+    assert model.predict(X).dtype == labels.dtype
+    assert (model.classes_ == np.unique(labels)).all()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(b"a", 1), (2**62 + 1, 2.0), (np.datetime64("2020-01-01"), np.datetime64("2020-01-01", "ns"))],
+)
+def test_a_label_that_would_change_the_others_is_refused(first, second):
+    model = Perceptron().learn_one([1.0], first)
+    with pytest.raises(ValueError, match=r"mixes|cannot join"):
+        model.learn_one([1.0], second)
+    assert list(model.classes_) == [first]
+
+
+@pytest.mark.parametrize("container", [set, iter, lambda labels: dict.fromkeys(labels).keys()])
+def test_classes_may_be_any_collection(container):
+    model = Perceptron()
+    for _ in range(2):
+        assert model.partial_fit(X, y, classes=container([3, 1, 0, 2])).classes_.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_learns_by_itself(duplicate):
+    model = Perceptron().partial_fit(X, y)
+    twin = duplicate(model).learn_one(X[0], 0).learn_one(X[0], 1)
+    assert_same_model(model, Perceptron().partial_fit(X, y), exact=True)
+    assert_same_model(twin, model.learn_one(X[0], 0).learn_one(X[0], 1), exact=True)
+
+
+def test_a_mistyped_class_weight_leaves_the_report_whole():
+    model = Perceptron().partial_fit(X, y, classes=[0, 1, 2])
+    mistakes = model.history_["mistakes"].tolist()
+    with pytest.raises(ValueError, match="not classes"):
+        model.set_params(class_weight={"0": 2}).partial_fit(X[:2], y[:2])
+    assert (model.history_["mistakes"].tolist(), model.converged_) == (mistakes, False)
+
+
+def test_ctrl_c_in_a_long_batch_changes_nothing(monkeypatch):
+    rows = sparse.random_array((20_000, 5_000), density=0.004, format="csr", rng=np.random.default_rng(0))
+    labels, run_epochs = np.arange(20_000) % 50, learner.run_epochs
+    model, expected = Perceptron().partial_fit(rows, labels), Perceptron().partial_fit(rows, labels)
+
+    def interrupted(*arguments):
+        run_epochs(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(learner, "run_epochs", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(rows, labels)
+    assert_same_model(model, expected, exact=True)
+
+
+@pytest.mark.parametrize("form", [pd.Series, lambda row: pd.DataFrame([row]), lambda row: pl.DataFrame([row])])
+def test_a_series_or_a_one_row_frame_is_matched_by_name(form):
+    model = Perceptron().learn_one(form({"a": 1.0, "b": 0.0}), "left", sample_weight=None)
+    model.learn_one(form({"b": 1.0, "a": 0.0}), "right")
+    assert (model.feature_names_in_.tolist(), model.coef_.tolist()) == (["a", "b"], [[-1, 1]])
+    assert model.predict_one(form({"b": 5.0, "a": 0.0})) == "right"

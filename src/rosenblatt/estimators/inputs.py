@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from rosenblatt.training.examples import check_lengths
 from rosenblatt.training.labels import as_labels, encode_labels
-from rosenblatt.training.rows import Rows, as_rows, check_values
+from rosenblatt.training.rows import Rows, as_rows, check_values, unmasked
 from rosenblatt.training.threads import available_threads
 
 _CORES = os.cpu_count() or 1
@@ -34,7 +34,7 @@ def checked_labels(estimator: BaseEstimator, y: Any) -> np.ndarray:
         )
     if sparse.issparse(y):
         raise ValueError("y is a sparse matrix, but it should be a 1d array with one label a row.")
-    y = y if isinstance(y, list | tuple) else np.asarray(y)
+    y = y if isinstance(y, list | tuple) else unmasked(y)
     is_column = np.shape(y[:1])[1:] == (1,) if isinstance(y, list | tuple) else y.shape[1:] == (1,)
     return as_labels(column_or_1d(y, warn=True) if is_column else y)
 

@@ -23,7 +23,7 @@ from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.estimators.reporting import warn_of_mistakes
 from rosenblatt.training.dual import expand, fit_dual
 from rosenblatt.training.model import classes_of
-from rosenblatt.training.rows import Rows, SparseRows, check_values
+from rosenblatt.training.rows import Rows, as_float_matrix, check_values
 from rosenblatt.training.settings import Settings
 
 
@@ -150,11 +150,7 @@ class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
 def _matrix(rows: Rows) -> Any:
     """Checked rows as a float64 array or canonical CSR matrix, which is what the kernels take."""
     check_values(rows)
-    if not isinstance(rows, SparseRows):
-        return np.asarray(rows, np.float64)
-    matrix = sparse.csr_matrix(rows[:3], rows.shape, np.float64, copy=True)
-    matrix.sum_duplicates()
-    return matrix
+    return as_float_matrix(rows, "csr_matrix")
 
 
 def _scores(fitted: Any, X: Any) -> np.ndarray:

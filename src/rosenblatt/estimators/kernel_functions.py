@@ -11,6 +11,9 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 KERNEL_NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 
+# Past this value of gamma |x|^2, rounding shows in distances that are computed from products.
+_FAR_FROM_ORIGIN = 1e6
+
 
 @dataclass(frozen=True)
 class KernelFunction:
@@ -41,17 +44,25 @@ class KernelFunction:
         return values
 
     def _named(self, A: Any, B: Any) -> np.ndarray:
+        if self.kernel == "rbf":
+            return self._radial(A, B)
         values = safe_sparse_dot(A, B.T, dense_output=True)
         if self.kernel == "linear":
             return values
-        if self.kernel == "rbf":
-            values -= 0.5 * row_norms(A, squared=True)[:, None]
-            values -= 0.5 * row_norms(B, squared=True)
-            values *= 2 * self.gamma
-            return np.exp(np.minimum(values, 0, out=values), out=values)
         values *= self.gamma
         values += self.coef0
         return np.tanh(values, out=values) if self.kernel == "sigmoid" else _power(values, self.degree)
+
+    def _radial(self, A: Any, B: Any) -> np.ndarray:
+        lengths = row_norms(B, squared=True)
+        if self.gamma * lengths.min() > _FAR_FROM_ORIGIN and not (sparse.issparse(A) or sparse.issparse(B)):
+            A, B = A - B[0], B - B[0]
+            lengths = row_norms(B, squared=True)
+        values = safe_sparse_dot(A, B.T, dense_output=True)
+        values -= 0.5 * row_norms(A, squared=True)[:, None]
+        values -= 0.5 * lengths
+        values *= 2 * self.gamma
+        return np.exp(np.minimum(values, 0, out=values), out=values)
 
     @staticmethod
     def _given(kernel: Callable[[Any, Any], Any], A: Any, B: Any) -> np.ndarray:

@@ -122,8 +122,11 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
 
     def _predict_rows(self, rows: Rows) -> np.ndarray:
         model, rows = self._model_for(rows)
+        numbers, classes = model.predict(rows, self._scoring_threads()), self.classes_
+        if classes.shape not in ([(1,), (2,)] if len(model.coef) == 1 else [(len(model.coef),)]):
+            raise ValueError(f"classes_ of shape {classes.shape} does not fit {len(model.coef)} rows of coef_.")
         # Clipped, because a stream may have brought only one class so far.
-        return np.take(self.classes_, model.predict(rows, self._scoring_threads()), mode="clip")
+        return np.take(classes, numbers, mode="clip")
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row.
@@ -161,7 +164,7 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
             if not (coef.dtype is intercept.dtype and coef.dtype.char in "df" and coef.flags.forc):
                 return REFUSED
             number = classify_by_model(row, coef, intercept)
-        return number if number < 1 or number < len(self.classes_) else REFUSED
+        return number if number == REFUSED or number < len(self.classes_) else REFUSED
 
     def sparsify(self) -> Self:
         """Store `coef_` as a sparse matrix, which saves memory when most weights are zero, as under L1."""

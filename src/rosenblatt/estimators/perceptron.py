@@ -2,10 +2,10 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 from rosenblatt.estimators.inputs import (
     checked_labels,
@@ -19,10 +19,10 @@ from rosenblatt.estimators.inputs import (
 )
 from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.estimators.reporting import epoch_bar, warn_of_mistakes
-from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
+from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, by_name, is_keyed, only_row
 from rosenblatt.training.class_weights import ClassWeight, check_class_weight, weights_for_fit
 from rosenblatt.training.examples import as_sample_weight, check_lengths
-from rosenblatt.training.fit import fit
+from rosenblatt.training.fit import LARGEST_WEIGHT, fit
 from rosenblatt.training.labels import as_labels, encode_labels
 from rosenblatt.training.learner import Learner, count_units
 from rosenblatt.training.model import LinearModel
@@ -32,6 +32,7 @@ from rosenblatt.training.settings import LARGEST_STEP, Settings, is_flag
 
 _SHARED_PARAMETERS = [field.name for field in dataclasses.fields(Settings) if field.name not in ("seed", "threads")]
 _PARAMETERS = frozenset([*_SHARED_PARAMETERS, "class_weight", "n_jobs", "random_state", "verbose", "warm_start"])
+_SETTABLE_COUNTS = ("n_iter_", "t_")
 
 
 class Perceptron(LinearClassifier):
@@ -148,9 +149,18 @@ class Perceptron(LinearClassifier):
         self.multiclass = multiclass
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._current is not None and (name in _PARAMETERS or name in ("_shown", "classes_")):
+        if self._current is not None and (name in _PARAMETERS or name in ("_shown", "classes_", *_SETTABLE_COUNTS)):
             self._current = None
-        object.__setattr__(self, name, value)
+        if name in _SETTABLE_COUNTS:  # Code that rebuilds scikit-learn's class sets these. They hold until it learns.
+            self.__dict__[name] = value
+        else:
+            object.__setattr__(self, name, np.atleast_1d(value) if name == "classes_" else value)
+
+    def __copy__(self) -> Self:
+        """Rows are learned in place, so a copy needs a learner of its own."""
+        twin, online = object.__new__(type(self)), self._online and self._online.copy()
+        twin.__dict__.update(vars(self), _online=online, _current=self._current and online)
+        return twin
 
     def _settings(self) -> Settings:
         """The parameters, checked."""
@@ -166,6 +176,8 @@ class Perceptron(LinearClassifier):
         """Become the trained model. Nothing before this point changes the estimator."""
         if features is not None:
             self._set_features(features)
+        for name in _SETTABLE_COUNTS:
+            self.__dict__.pop(name, None)
         current = None if self.early_stopping else online
         self.__dict__.update(_online=online, _current=current, _shown=None, classes_=online.classes)
         return self
@@ -240,6 +252,8 @@ class Perceptron(LinearClassifier):
             if coef_init is None and known.tolist() != classes.tolist():
                 raise ValueError(f"warm_start cannot go on from classes {known.tolist()} to {classes.tolist()}.")
             last = self._shown_model() if self._is_edited() else self._fitted().learner.state.model(mean=False)
+            if coef_init is None and last.coef.shape[1] != n_features:
+                raise ValueError(f"warm_start cannot go on from {last.coef.shape[1]} features to {n_features}.")
             coef_init = last.coef if coef_init is None else coef_init
             intercept_init = last.intercept if intercept_init is None else intercept_init
         if coef_init is None and intercept_init is None:
@@ -258,6 +272,8 @@ class Perceptron(LinearClassifier):
         sample_weight : array-like of shape (n_samples,), optional
         """
         online = self._current
+        if classes is not None and not hasattr(classes, "__getitem__"):
+            classes = list(classes)  # NumPy takes a set or a generator for one object.
         if online is not None and classes is not None and online.is_declared_as(classes):
             classes = None
         if online is not None and classes is None and self._columns is None and (row := only_row(X)) is not None:
@@ -286,15 +302,15 @@ class Perceptron(LinearClassifier):
             return self
         fitted, columns = self.__sklearn_is_fitted__(), self._columns or {}
         features: dict[str, Any] = {}
-        if not fitted and isinstance(x, Mapping) and x and all(isinstance(key, str) for key in x):
-            columns = {name: column for column, name in enumerate(x)}
-            features["feature_names_in_"] = np.array(list(x), dtype=object)
+        if not fitted and is_keyed(named := by_name(x)) and all(isinstance(key, str) for key in named) and named:
+            columns = {name: column for column, name in enumerate(named)}
+            features["feature_names_in_"] = np.array(list(named), dtype=object)
         X = as_one_row_matrix(x, columns, getattr(self, "n_features_in_", None))
         if online and (row := only_row(X)) is not None and online.learn_row(row, y, self.class_weight, sample_weight):
             return self
         rows = self._one_matching_row(X)
         features["n_features_in_"] = rows.shape[1]
-        return self._learn_batch(X, rows, as_labels([y]), None, [sample_weight], None if fitted else features)
+        return self._learn_batch(X, rows, as_labels([y]), None, sample_weight, None if fitted else features)
 
     def _learn_batch(
         self,
@@ -332,13 +348,15 @@ class Perceptron(LinearClassifier):
         if not self.__sklearn_is_fitted__():
             return None
         settings, online = self._online_settings(), self._online
-        if online and not self._is_edited() and online.labels == np.asarray(self.classes_).tolist():
+        if online and not self._is_edited() and online.labels == self.classes_.tolist():
             same = _learn_alike(settings, online.learner.settings)
             return online if same else online.with_learner(online.learner.with_settings(settings))
         if not hasattr(self, "classes_"):
             raise ValueError("coef_ and intercept_ were set by hand, so classes_ must be set too.")
         coef, intercept = self._shown_model()
-        classes = np.asarray(self.classes_)
+        classes = self.classes_
+        if classes.ndim != 1 or not len(classes) or not np.array_equal(encode_labels(classes)[0], classes):
+            raise ValueError(f"To go on learning, classes_ must be sorted and have no repeats, but it is {classes}.")
         learner = Learner.blank(settings, len(classes), vars(self).get("n_features_in_", coef.shape[1]))
         learner.state.start_from(_checked_start(coef, intercept, learner.state.n_units, learner.state.n_features))
         resumed = OnlineClassifier(learner, classes, online.dtype if online else FLOAT64)
@@ -348,12 +366,12 @@ class Perceptron(LinearClassifier):
     @property
     def n_iter_(self) -> int:
         """The epochs of the last call, for the class that took the most."""
-        return self._fitted().report.n_epochs
+        return vars(self)["n_iter_"] if "n_iter_" in vars(self) else self._fitted().report.n_epochs
 
     @property
     def t_(self) -> float:
         """One more than the rows passed over: `n_iter_ * n_samples + 1` after `fit`."""
-        return self._fitted().n_visits + 1.0
+        return vars(self)["t_"] if "t_" in vars(self) else self._fitted().n_visits + 1.0
 
     @property
     def converged_(self) -> bool:
@@ -412,10 +430,11 @@ def _checked_start(coef: Any, intercept: Any, n_units: int, n_features: int) -> 
         ("coef_init", coef, (n_units, n_features)),
         ("intercept_init", intercept, (n_units,)),
     ):
+        given = given.toarray() if sparse.issparse(given) else given
         values = np.zeros(shape) if given is None else np.asarray(given, np.float64)
         if values.shape != shape and not (n_units == 1 and values.shape == shape[1:]):
             raise ValueError(f"Provided {name} does not match dataset: its shape is {values.shape}, not {shape}.")
-        if not np.isfinite(values).all():
-            raise ValueError(f"Provided {name} contains NaN or infinity.")
+        if not (np.abs(values) < LARGEST_WEIGHT).all():
+            raise ValueError(f"Provided {name} contains NaN, infinity or a value past {LARGEST_WEIGHT:g}.")
         parts.append(values.reshape(shape))
     return LinearModel(*parts)

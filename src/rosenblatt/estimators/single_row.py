@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.training.rows import Rows, SparseRows
+from rosenblatt.training.rows import Rows, SparseRows, unmasked
+from rosenblatt.training.sparse_formats import to_csr
 
 FLOAT64 = np.dtype(np.float64)
 _FLOATS = (FLOAT64, np.dtype(np.float32))
@@ -22,26 +23,38 @@ def only_row(X: Any) -> Rows | None:
     if type(X) is np.ndarray:
         is_row = X.ndim == 2 and len(X) == 1 and X.dtype.kind in "fiub"
         return np.ascontiguousarray(X[0], FLOAT64) if is_row else None
-    if type(X) not in _CSR or len(X.indptr) != 2:
+    if type(X) not in _CSR or len(X.indptr) != 2 or (shape := X.shape)[:-1] != (1,):
         return None
     data, indices, indptr = X.data.ravel(), X.indices.ravel(), X.indptr.ravel()
     if data.dtype.kind not in "fiub" or indices.dtype not in _INDICES or indptr.dtype not in _INDICES:
         return None
-    return SparseRows(data if data.dtype in _FLOATS else data.astype(FLOAT64), indices, indptr, X.shape[-1])
+    return SparseRows(data if data.dtype in _FLOATS else data.astype(FLOAT64), indices, indptr, shape[1])
 
 
 def as_one_row_matrix(x: Any, columns: Mapping[str, int], n_features: int | None) -> Any:
     """A dense or CSR matrix of one row. `columns` numbers the feature names, and `n_features` is None if unfitted."""
-    if columns and hasattr(x, "to_dict") and getattr(x, "ndim", 0) == 1:
-        x = x.to_dict()  # A pandas Series is matched by its index.
-    if isinstance(x, Mapping):
+    if columns:
+        x = by_name(x)
+    if is_keyed(x):
         return _from_mapping(x, columns, n_features)
-    X: Any = x if sparse.issparse(x) else np.asarray(x)
-    if X.ndim == 1:
-        X = X.reshape(1, -1)
-    if X.ndim != 2 or X.shape[0] != 1:
+    X: Any = x if sparse.issparse(x) else unmasked(x)
+    if X.ndim != 1 and (X.ndim != 2 or X.shape[0] != 1):
         raise ValueError(f"x must be a single row, but its shape is {X.shape}.")
-    return X.tocsr() if sparse.issparse(X) and X.format != "csc" else X
+    return X.reshape(1, -1) if isinstance(X, np.ndarray) else to_csr(X)
+
+
+def is_keyed(x: Any) -> bool:
+    """SciPy's DOK matrices are dicts too, but they have a shape, and their keys are not columns."""
+    return type(x) is dict or (isinstance(x, Mapping) and not sparse.issparse(x))
+
+
+def by_name(x: Any) -> Any:
+    """A pandas Series or a one-row DataFrame as a dict, so that its order does not matter. Anything else as it is."""
+    if not hasattr(x, "to_dict"):
+        return x
+    if hasattr(type(x), "columns"):
+        return dict(zip(x.columns, np.asarray(x)[0], strict=True)) if len(x) == 1 else x
+    return x.to_dict()
 
 
 def _from_mapping(x: Mapping[Any, Any], columns: Mapping[str, int], n_features: int | None) -> Any:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import SparseRows
 from rosenblatt.training.examples import check_lengths
 from rosenblatt.training.labels import as_labels, encode_labels
-from rosenblatt.training.rows import as_rows, check_values, stored_values
+from rosenblatt.training.rows import as_float_matrix, as_rows, check_values, stored_values
 
 _LARGEST_EXACT_INTEGER = 2**53
 
@@ -47,13 +46,7 @@ def as_matrix(X: Any) -> Any:
         raise ValueError(f"X needs at least one row and one feature, but its shape is {rows.shape}.")
     if not np.isfinite(stored_values(rows)).all():
         check_values(rows)
-    if not isinstance(rows, SparseRows):
-        return np.asarray(rows, dtype=np.float64)
-    from scipy import sparse
-
-    matrix = sparse.csr_array(rows[:3], shape=rows.shape, dtype=np.float64, copy=True)
-    matrix.sum_duplicates()
-    return matrix
+    return as_float_matrix(rows)
 
 
 def dense(matrix: Any) -> np.ndarray:

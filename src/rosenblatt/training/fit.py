@@ -20,6 +20,9 @@ from rosenblatt.training.validation import hold_out, unit_accuracy
 # Called often with the epochs done so far, such as 2.4.
 Progress = Callable[[float], None]
 
+# Below this, no row that passes `check_values` can overflow a score.
+LARGEST_WEIGHT = 1e150
+
 _MOST_EPOCHS_PER_RUN = 4096
 _FIRST_ROWS_CHECKED = 256
 # Fewer units than this take no less time, and a lone unit would sum its scores in another order.
@@ -67,7 +70,7 @@ def has_mistake(model: LinearModel, examples: Examples) -> bool:
 
 def check_weights(state: State, rows: Rows) -> None:
     """A huge value can enter the weights at the last update, when no later score is left to overflow."""
-    limit = np.finfo(np.float32).max if rows.dtype == np.float32 else 1e150
+    limit = np.finfo(np.float32).max if rows.dtype == np.float32 else LARGEST_WEIGHT
     if not -limit < state.weights.min(initial=0) <= state.weights.max(initial=0) < limit:
         explain_overflow(rows)
 

@@ -12,8 +12,10 @@ MOST_CLASSES = 2**16 - 1
 def as_labels(y: Any) -> np.ndarray:
     """A 1-D array of labels. NumPy would turn the numbers in a mixed list into text; here they stay numbers."""
     labels = np.asarray(y)
-    if labels.dtype.kind == "U" and isinstance(y, list | tuple) and labels.ndim == 1 and set(map(type, y)) - {str}:
-        labels = labels if all(isinstance(label, str) for label in y) else np.array(y, dtype=object)
+    if labels.dtype.kind in "US" and isinstance(y, list | tuple) and labels.ndim == 1:
+        text = str if labels.dtype.kind == "U" else bytes
+        if not all(issubclass(kind, text) for kind in set(map(type, y))):
+            labels = np.array(y, dtype=object)
     if labels.ndim != 1:
         raise ValueError(f"y should be a 1d array with one label a row, got an array of shape {labels.shape}.")
     return labels

@@ -95,10 +95,7 @@ class Learner:
         self._prepare_for(examples)
         state = self.state
         stream = self.stream if self.settings.shuffle else IN_ORDER
-        work = work_per_row(rows, state.n_units) * (4 if state.l1_step else 1)
-        if self.settings.decay < 1:  # Strong decay often rescales every weight.
-            work += int((1 - self.settings.decay) * state.weights.size)
-        budget = rows_per_call(work)
+        budget = rows_per_call(self.work_per_row(rows))
         done = position = 0
         with scouted(examples, self.threads > 1) as beacon:
             while done < len(tallies):
@@ -119,6 +116,11 @@ class Learner:
                 yield done + position / n_visits
                 if stop_when_clean and position == 0:
                     return
+
+    def work_per_row(self, rows: Rows) -> int:
+        state = self.state
+        rescaling = int((1 - self.settings.decay) * state.weights.size)  # Strong decay often rescales every weight.
+        return work_per_row(rows, state.n_units) * (4 if state.l1_step else 1) + rescaling
 
     def _prepare_for(self, examples: Examples) -> None:
         rows, state = examples.rows, self.state

@@ -48,6 +48,14 @@ class LinearModel(NamedTuple):
     coef: np.ndarray
     intercept: np.ndarray
 
+    def stored_as(self, dtype: np.dtype) -> "LinearModel":
+        """The model in `dtype`, unless its weights are too large or too small for that."""
+        if self.coef.dtype == dtype:
+            return self
+        largest, limits = max(float(np.abs(part).max(initial=0)) for part in self), np.finfo(dtype)
+        fits = not largest or float(limits.tiny / limits.eps) < largest < float(limits.max)
+        return LinearModel(*(part.astype(dtype) for part in self)) if fits else self
+
     def scores(self, rows: Rows, threads: int = 1, chosen: np.ndarray | None = None) -> np.ndarray:
         """The (rows, units) scores of all rows, or of the chosen ones."""
         scores = np.empty((rows.shape[0] if chosen is None else len(chosen), len(self.intercept)))
@@ -60,9 +68,9 @@ class LinearModel(NamedTuple):
 
     def _score(self, rows: Rows, threads: int, chosen: np.ndarray | None, scores: np.ndarray) -> np.ndarray:
         n_units = len(self.intercept)
-        if self.coef.shape != (n_units, rows.shape[1]):
+        if self.coef.shape != (n_units, rows.shape[1]) or self.intercept.ndim != 1 or not n_units:
             raise ValueError(
-                f"Coefficients of shape {self.coef.shape} do not fit {n_units} intercepts "
+                f"Coefficients of shape {self.coef.shape} do not fit intercepts of shape {self.intercept.shape} "
                 f"and rows of {rows.shape[1]} features."
             )
         if isinstance(rows, np.ndarray) and not rows.flags.c_contiguous:

@@ -1,6 +1,5 @@
 """A learner with the user's labels, which takes rows as they come: in batches, or one at a time."""
 
-import bisect
 import copy
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +17,7 @@ from rosenblatt.training.class_weights import (
 from rosenblatt.training.examples import EQUAL_STEPS, check_lengths, make_examples
 from rosenblatt.training.labels import encode_labels
 from rosenblatt.training.learner import Learner
-from rosenblatt.training.model import LinearModel
+from rosenblatt.training.model import LinearModel, rows_per_call
 from rosenblatt.training.rows import check_values, stored_values
 from rosenblatt.training.stopping import Report, history_of
 
@@ -54,7 +53,7 @@ class OnlineClassifier:
     def model(self) -> LinearModel:
         """The weights that predict, in `dtype`. They are kept until the next update, so do not change them."""
         if self._model is None:
-            self._model = LinearModel(*(part.astype(self.dtype, copy=False) for part in self.learner.model()))
+            self._model = self.learner.model().stored_as(self.dtype)
         return self._model
 
     def release_model(self) -> LinearModel:
@@ -66,6 +65,9 @@ class OnlineClassifier:
         if self._model is None and self.learner.reads_few_columns(rows):
             return self.learner.model_for(rows)
         return self.model(), rows
+
+    def copy(self) -> "OnlineClassifier":
+        return self.with_learner(self.learner.copy())
 
     def with_learner(self, learner: Learner) -> "OnlineClassifier":
         other = copy.copy(self)
@@ -89,16 +91,21 @@ class OnlineClassifier:
             raise ValueError(
                 f"`classes={classes.tolist()}` is not the same as on last call to partial_fit, was: {self.labels}"
             )
-        other = self.with_learner(self.learner.copy())
-        for label in classes.tolist():
+        other = self.copy()
+        for number, label in enumerate(classes.tolist()):
             if label not in self._numbers:
-                other._add_class(label)
+                other._add_class(classes[number : number + 1])
         other.declared = True
         return other
 
-    def _add_class(self, label: Any) -> None:
-        classes = encode_labels([*self.labels, label])[0]
-        position = bisect.bisect(self.labels, label)
+    def _add_class(self, new: np.ndarray) -> None:
+        """`new` is an array of one label. Through a list it would lose its dtype, and a time become an integer."""
+        label, alike = new.item(), new.dtype.kind == self.classes.dtype.kind
+        classes = encode_labels(np.concatenate([self.classes, new]) if alike else [*self.labels, label])[0]
+        labels = classes.tolist()
+        if set(labels) != {*self.labels, label}:
+            raise ValueError(f"y has {new[0]!r}, which cannot join classes of {self.classes.dtype}. Use one dtype.")
+        position = labels.index(label)
         self.learner.add_class(position)
         self.counts = np.insert(self.counts, position, 0)
         self._set_classes(classes)
@@ -122,23 +129,30 @@ class OnlineClassifier:
             )
         if not len(visited):
             return self
-        cheap = stored_values(rows).size >= 16 * self.learner.state.weights.size
-        other = self.with_learner(self.learner.copy()) if new or cheap else self
+        other = self.copy() if new or self._is_worth_a_copy(rows) else self
 
         # A class joins at the row that brings it, so that it does not matter where batches are cut.
         arrivals = []
         if new:
             seen, firsts = np.unique(numbers[visited], return_index=True)
             arrivals = sorted(firsts[np.isin(seen, new)].tolist())
-        other._tally[:] = 0
+        tally = np.zeros_like(other._tally)
         for start, stop in zip([0, *arrivals], [*arrivals, len(visited)], strict=True):
             if start < stop:
-                if (label := labels[numbers[visited[start]]]) not in other._numbers:
-                    tally = other._tally.sum(axis=1)
-                    other._add_class(label)
-                    other._tally[:, 0] = tally
-                other._learn_part(rows, labels, numbers, visited[start:stop], sample_weight, class_weight)
+                if labels[first := int(numbers[visited[start]])] not in other._numbers:
+                    other._add_class(present[first : first + 1])
+                    totals, tally = tally.sum(axis=1), np.zeros_like(other._tally)
+                    tally[:, 0] = totals
+                tally += other._learn_part(rows, labels, numbers, visited[start:stop], sample_weight, class_weight)
+        other._tally = tally
         return other
+
+    def _is_worth_a_copy(self, rows: Rows) -> bool:
+        """Whether a copy costs little beside this batch, or Ctrl-C could otherwise leave it half learned."""
+        state = self.learner.state
+        work = self.learner.work_per_row(rows)
+        long = rows.shape[0] > rows_per_call(work) and rows.shape[0] * work >= state.weights.size
+        return long or stored_values(rows).size >= 16 * state.weights.size
 
     def _learn_part(
         self,
@@ -148,7 +162,7 @@ class OnlineClassifier:
         visit: np.ndarray,
         sample_weight: np.ndarray | None,
         class_weight: ClassWeight,
-    ) -> None:
+    ) -> np.ndarray:
         # Labels that have not arrived yet are in no visited row, so any number will do for them.
         numbers = np.concatenate([self._numbers.get(label, _FIRST_CLASS) for label in labels])[numbers]
         own_weight, counts = None, self.counts
@@ -161,10 +175,10 @@ class OnlineClassifier:
         examples = make_examples(rows, numbers, len(self.labels), sample_weight, own_weight, visit)
         self._model = self._report = None
         tally = self.learner.learn(examples)
-        self._tally += tally
         self.counts = counts
         self.n_updates += int(tally[UPDATES].sum())
         self.n_visits += len(visit)
+        return tally
 
     def learn_row(self, row: Rows, label: Any, class_weight: ClassWeight, weight: float = 1.0) -> bool:
         """Learn from a vector or one CSR row. Return False, with nothing changed, if it takes `learn_batch`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.compiled.learning.checks import all_tame
 from rosenblatt.compiled.learning.layout import LARGEST_VALUE, GramRows, Rows, SparseRows
+from rosenblatt.training.sparse_formats import check_compressed, to_csr
 from rosenblatt.training.threads import run_together, shares
 
 MOST_ROWS = 2**32 - 1
@@ -27,11 +28,9 @@ def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
         return X
     if hasattr(X, "tocsr"):
         _check_shape(X.shape)
-        if X.format == "csc":  # SciPy's conversion trusts the indices.
-            sparse_rows(X.data, X.indices, X.indptr, X.shape[0], X.shape[1])
-        X = X.tocsr()
+        X = to_csr(X)
         return sparse_rows(X.data, X.indices, X.indptr, X.shape[1], X.shape[0])
-    X = np.asarray(X)
+    X = unmasked(X)
     _check_shape(X.shape)
     dtype = _value_dtype(X.dtype)
     if any_order and X.flags.fnc and X.dtype == dtype != np.uint8:
@@ -39,6 +38,13 @@ def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     if X.size > _VALUES_PER_TILE and not (X.flags.c_contiguous and X.dtype == dtype):
         X = _copy_in_tiles(X, dtype, threads)
     return _read_only(X, dtype)
+
+
+def unmasked(X: Any) -> np.ndarray:
+    """A plain array. A masked cell is missing, so it becomes NaN, where `np.asarray` would show what it hides."""
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        return np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
+    return np.asarray(X)
 
 
 def _copy_in_tiles(X: np.ndarray, dtype: Any, threads: int) -> np.ndarray:
@@ -61,30 +67,25 @@ def sparse_rows(
     data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, n_features: int, n_rows: int | None = None
 ) -> SparseRows:
     """CSR rows, after checking that every index is in range."""
-    if indices.dtype.kind not in "iu" or indptr.dtype.kind not in "iu":
-        raise ValueError("The sparse matrix is malformed: its indices and indptr must be integers.")
-    if indptr.ndim != 1 or not len(indptr) or (n_rows is not None and len(indptr) != n_rows + 1):
-        raise ValueError("The sparse matrix is malformed: its indptr must have one more entry than it has rows.")
-    if indptr[0] != 0 or indptr[-1] > min(data.size, indices.size) or (indptr[1:] < indptr[:-1]).any():
-        raise ValueError(
-            "The sparse matrix is malformed: its indptr must rise from 0 to at most the number of stored values."
-        )
+    check_compressed(indices, indptr, data.size, (indptr.size - 1 if n_rows is None else n_rows, n_features))
     stored = int(indptr[-1])
-    rows = SparseRows(
+    return SparseRows(
         _read_only(data.ravel()[:stored], np.float32 if data.dtype == np.float32 else _float64_for(data.dtype)),
         _read_only(indices.ravel()[:stored], np.int32 if indices.dtype == np.int32 else np.int64),
         _read_only(indptr, np.int32 if indptr.dtype == np.int32 else np.int64),
         int(n_features),
     )
-    # Seen as unsigned, a negative index is a huge one, so one scan finds both faults.
-    unsigned = rows.indices.view(f"u{rows.indices.itemsize}")
-    limit = min(n_features, np.iinfo(rows.indices.dtype).max + 1)
-    if stored and unsigned.max() >= limit:
-        row, column = _place(rows, int(np.argmax(unsigned >= limit)))
-        raise ValueError(
-            f"The sparse matrix is malformed: row {row} has index {column}, outside its {n_features} columns."
-        )
-    return rows
+
+
+def as_float_matrix(rows: Rows, sparse_type: str = "csr_array") -> Any:
+    """Rows as a float64 array, or as a SciPy matrix of their own with no repeated indices."""
+    if not isinstance(rows, SparseRows):
+        return np.asarray(rows, np.float64)
+    from scipy import sparse  # Slow to import, and dense rows never need it.
+
+    matrix = getattr(sparse, sparse_type)(rows[:3], rows.shape, np.float64, copy=True)
+    matrix.sum_duplicates()
+    return matrix
 
 
 def check_values(rows: Rows) -> None:
@@ -131,9 +132,14 @@ def mean_squared_norm(rows: Rows, chosen: np.ndarray) -> float:
         cells, values = owners * rows.n_features + rows.indices[stored], rows.data[stored]
         if (cells[1:] <= cells[:-1]).any():  # Repeated indices add up before they are squared.
             values = np.bincount(np.unique(cells, return_inverse=True)[1], values)
-    else:
-        values = rows[chosen].reshape(-1)
-    return float(np.einsum("i,i->", values, values, dtype=np.float64)) / len(chosen)
+        return _sum_of_squares(values) / len(chosen)
+    size = max(_VALUES_PER_TILE // max(rows.shape[1], 1), 1)  # Wide rows are not all copied at once.
+    parts = (rows[chosen[start : start + size]].reshape(-1) for start in range(0, len(chosen), size))
+    return sum(map(_sum_of_squares, parts)) / len(chosen)
+
+
+def _sum_of_squares(values: np.ndarray) -> float:
+    return float(np.einsum("i,i->", values, values, dtype=np.float64))
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

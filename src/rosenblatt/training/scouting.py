@@ -15,6 +15,7 @@ from rosenblatt.training.rows import stored_values
 _LEAST_BYTES, _LEAST_ROW_BYTES = 24 << 20, 256
 _STRIDE_BYTES = 24 << 10
 _PAUSE_SECONDS = 1e-4
+THREAD_NAME = "rosenblatt scout"
 
 
 @contextmanager
@@ -33,10 +34,11 @@ def scouted(examples: Examples, has_spare_thread: bool) -> Iterator[np.ndarray]:
         while not finished.wait(_PAUSE_SECONDS):
             scout(rows, examples.order, beacon)
 
-    thread = threading.Thread(target=follow, daemon=True)
-    thread.start()
+    thread = threading.Thread(target=follow, name=THREAD_NAME, daemon=True)
     try:
+        thread.start()
         yield beacon
     finally:
         finished.set()
-        thread.join()
+        if thread.is_alive():  # Ctrl-C may have come while it was starting.
+            thread.join()

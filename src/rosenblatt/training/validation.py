@@ -7,6 +7,9 @@ from rosenblatt.training.examples import Examples
 from rosenblatt.training.learner import Learner
 from rosenblatt.training.settings import Settings
 
+# Held-out rows are scored this many at a time, so that memory does not follow rows times classes.
+_ROWS_PER_PART = 4096
+
 
 def hold_out(examples: Examples, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Split the visited rows into training and validation rows, class by class, keeping their order."""
@@ -37,11 +40,16 @@ def unit_accuracy(
     learner: Learner, examples: Examples, held: np.ndarray, sample_weight: np.ndarray | None
 ) -> np.ndarray:
     """Each unit's accuracy on its own yes-or-no question, or a joint model's one accuracy."""
-    model, labels = learner.model(), examples.labels[held]
-    if learner.joint:
-        right = (model.predict(examples.rows, chosen=held) == labels)[None]
-    else:
-        right = (model.scores(examples.rows, chosen=held).T > 0) == (learner.state.units[CLASS, :, None] == labels)
-    # Unit by unit, so that the sums do not depend on which units share a thread.
-    weights = None if sample_weight is None else sample_weight[held]
-    return np.array([np.average(unit, weights=weights) for unit in right])
+    model = learner.model()
+    right, total = np.zeros(1 if learner.joint else learner.state.n_units), 0.0
+    for start in range(0, len(held), _ROWS_PER_PART):
+        part = held[start : start + _ROWS_PER_PART]
+        labels, weights = examples.labels[part], np.ones(len(part)) if sample_weight is None else sample_weight[part]
+        if learner.joint:
+            hits = (model.predict(examples.rows, chosen=part) == labels)[None]
+        else:
+            hits = (model.scores(examples.rows, chosen=part).T > 0) == (learner.state.units[CLASS, :, None] == labels)
+        # Each unit's sum runs along its own row, so that it does not depend on which units share a thread.
+        right += np.multiply(hits, weights, order="C").sum(axis=1)
+        total += weights.sum()
+    return right / total
