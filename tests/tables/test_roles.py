@@ -151,3 +151,8 @@ def test_the_time_of_day_is_learned(t, form):
     table = {"at": [form.format(hour) for hour in range(24)], "label": ["am"] * 12 + ["pm"] * 12}
     model = t.train(table)
     assert t.predict(model, {"at": [form.format(hour).replace(":15", ":20") for hour in (5, 17)]}) == ["am", "pm"]
+
+
+def test_a_few_codes_that_end_in_one_letter_stay_categories(t):
+    model = t.train({"room": [f"{i % 8}A" for i in range(40)], "label": list("ab") * 20})
+    assert dict(model.roles)["room"] == "category"

@@ -73,7 +73,9 @@ class Parser:
     @property
     def turned(self) -> set[int]:
         """The columns whose numbers or dates proved to be spelt otherwise than the schema says."""
-        european = self._table.european if self._table else []
+        if self._table is None:
+            return set()
+        european = self._table.european
         return {i for i, column in enumerate(self.statistics.schema.columns) if column.european != european[i]}
 
     def parse(self, batch: AnyBatch) -> Parsed:
