@@ -251,3 +251,8 @@ def test_bad_input(X, y, message):
 def test_bad_time_limit():
     with pytest.raises(ValueError, match="time_limit"):
         check_separable(*BOOK, time_limit=-1)
+
+
+def test_a_missing_cell_of_a_nullable_frame_is_placed():
+    with pytest.raises(ValueError, match="NaN at row 1, column 0"):
+        check_separable(pd.DataFrame([[1, 2], [None, 3]], dtype="Int64"), [0, 1])

@@ -17,7 +17,7 @@ from rosenblatt.compiled.learning.layout import (
     SparseRows,
 )
 from rosenblatt.training.examples import Examples
-from rosenblatt.training.model import LinearModel, narrow, rows_per_call, work_per_row
+from rosenblatt.training.model import LinearModel, cost_per_row, narrow, rows_per_call
 from rosenblatt.training.rows import explain_overflow, mean_squared_norm
 from rosenblatt.training.scouting import scouted
 from rosenblatt.training.settings import Settings
@@ -95,7 +95,7 @@ class Learner:
         self._prepare_for(examples)
         state = self.state
         stream = self.stream if self.settings.shuffle else IN_ORDER
-        budget = rows_per_call(self.work_per_row(rows))
+        budget = rows_per_call(self.cost_per_row(rows))
         done = position = 0
         with scouted(examples, self.threads > 1) as beacon:
             while done < len(tallies):
@@ -117,10 +117,10 @@ class Learner:
                 if stop_when_clean and position == 0:
                     return
 
-    def work_per_row(self, rows: Rows) -> int:
+    def cost_per_row(self, rows: Rows) -> int:
         state = self.state
         rescaling = int((1 - self.settings.decay) * state.weights.size)  # Strong decay often rescales every weight.
-        return work_per_row(rows, state.n_units) * (4 if state.l1_step else 1) + rescaling
+        return cost_per_row(rows, state.n_units) * (4 if state.l1_step else 1) + rescaling
 
     def _prepare_for(self, examples: Examples) -> None:
         rows, state = examples.rows, self.state

@@ -21,6 +21,11 @@ def work_per_row(rows: Rows, n_units: int) -> int:
     return (stored_values(rows).size // max(rows.shape[0], 1) + _WORK_PER_VISIT) * n_units
 
 
+def cost_per_row(rows: Rows, n_units: int) -> int:
+    """The work, counted as dense multiplications: a sparse one reaches all over the weights, and misses the cache."""
+    return work_per_row(rows, n_units) * (_SPARSE_COST if isinstance(rows, SparseRows) else 1)
+
+
 def rows_per_call(work_per_row: int) -> int:
     return max(_WORK_PER_CALL // work_per_row, BLOCK_ROWS)
 
@@ -82,7 +87,7 @@ class LinearModel(NamedTuple):
         scored, weights = self._arranged_for(rows)
         bias = np.array(self.intercept, np.float64)
         classes = np.empty(len(order), np.uint16)
-        work = work_per_row(rows, n_units) * (_SPARSE_COST if isinstance(rows, SparseRows) else 1)
+        work = cost_per_row(rows, n_units)
         # Threads take parts as they come free, in case one has to share its core.
         size = rows_per_call(8 * work)
         starts = iter(range(0, len(order), size))

@@ -150,7 +150,7 @@ class OnlineClassifier:
     def _is_worth_a_copy(self, rows: Rows) -> bool:
         """Whether a copy costs little beside this batch, or Ctrl-C could otherwise leave it half learned."""
         state = self.learner.state
-        work = self.learner.work_per_row(rows)
+        work = self.learner.cost_per_row(rows)
         long = rows.shape[0] > rows_per_call(work) and rows.shape[0] * work >= state.weights.size
         return long or stored_values(rows).size >= 16 * state.weights.size
 

@@ -30,7 +30,9 @@ def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
         _check_shape(X.shape)
         X = to_csr(X)
         return sparse_rows(X.data, X.indices, X.indptr, X.shape[1], X.shape[0])
-    X = unmasked(X)
+    given, X = X, unmasked(X)
+    if X.dtype == object and hasattr(type(given), "isna"):  # pandas' NA refuses to become a float.
+        X = np.where(given.isna(), np.nan, X)
     _check_shape(X.shape)
     dtype = _value_dtype(X.dtype)
     if any_order and X.flags.fnc and X.dtype == dtype != np.uint8:
