@@ -13,7 +13,7 @@ test: $(VENV)/.installed-test
 # The tests on the lowest version of each dependency that pyproject.toml allows.
 test-oldest:
 	mkdir -p $(VENV)-oldest
-	sed -n 's/.*"\([a-z-]*\)[][a-z,]*>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > $(VENV)-oldest/pins.txt
+	sed -n 's/.*"\([a-z][a-z-]*\)[][a-z,]*>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > $(VENV)-oldest/pins.txt
 	PIP_CONSTRAINT=$(VENV)-oldest/pins.txt $(MAKE) test VENV=$(VENV)-oldest
 
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint

@@ -52,11 +52,11 @@ def machine():
 def write_docs(docs, results, descriptions, seed):
     """Replace the generated part of the benchmark page, and its chart."""
     page = docs / "benchmarks.md"
-    parts = [page.read_text().partition(MARKER)[0] + MARKER, f"Measured with seed {seed} on {machine()}."]
+    parts = [page.read_text("utf-8").partition(MARKER)[0] + MARKER, f"Measured with seed {seed} on {machine()}."]
     parts.append("![Times faster than the fastest peer, for each job](images/benchmarks.png)")
     for suite, rows in results.items():
         parts += [f"## `{suite}`", descriptions[suite].strip(), table(rows)]
-    page.write_text("\n\n".join(parts) + "\n")
+    page.write_text("\n\n".join(parts) + "\n", "utf-8")
     ratios = [(suite, row) for suite, rows in results.items() for row in rows if isinstance(row, Ratio)]
     _chart(sorted(ratios, key=lambda pair: -pair[1].ratio)).savefig(docs / "images" / "benchmarks.png", dpi=80)
 

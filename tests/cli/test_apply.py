@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
@@ -112,7 +111,7 @@ def test_export_predicts_alike(shell, model, shop):
     shell.run("export", model, "-o", "m.onnx")
     _, amounts, cities, _ = zip(*shop[1:], strict=True)
     inputs = {"amount": np.array(amounts), "city": np.array(cities, object)}
-    labels = onnxruntime.InferenceSession("m.onnx").run(["label"], inputs)[0]
+    labels = pytest.importorskip("onnxruntime").InferenceSession("m.onnx").run(["label"], inputs)[0]
     assert labels.tolist() == [row[1] for row in shell.rows("predict", model, "shop.csv")[1:]]
 
 

@@ -31,11 +31,11 @@ def to_onnx(model: Any, dtype: DTypeLike | None = None) -> onnx.ModelProto:
 
     Examples
     --------
-    >>> import numpy as np, onnxruntime, rosenblatt
+    >>> import rosenblatt
     >>> model = rosenblatt.Perceptron().fit([[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"])
-    >>> session = onnxruntime.InferenceSession(rosenblatt.to_onnx(model).SerializeToString())
-    >>> session.run(["label"], {"X": np.float32([[5, 5], [0, 0]])})[0].tolist()
-    ['yes', 'no']
+    >>> graph = rosenblatt.to_onnx(model).graph
+    >>> [each.name for each in graph.input], [each.name for each in graph.output]
+    (['X'], ['label', 'scores'])
     """
     if find_spec("onnx") is None:
         raise ModuleNotFoundError("ONNX export needs the onnx package. Install it with: pip install onnx", name="onnx")
