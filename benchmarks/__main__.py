@@ -37,16 +37,16 @@ def main(suites, data, seed, toy, write_docs):
     """Time rosenblatt beside its peers, and list the results that are furthest from their targets first."""
     warnings.simplefilter("ignore", ConvergenceWarning)
     modules = {suite: importlib.import_module(f"benchmarks.{suite}") for suite in suites or SUITES}
-    results = {suite: [] for suite in modules}
+    results = {}
     for suite, module in modules.items():
         with tempfile.TemporaryDirectory() as scratch:
             random = np.random.default_rng([seed, *suite.encode()])
             for row in module.run(Bench(data, toy, random, Path(scratch))):
                 click.echo(report.line(row), err=True)
-                results[suite].append(row)
+                results.setdefault(suite, []).append(row)
+        if write_docs:  # After each suite, so that a failure late in a long run loses little.
+            report.write_docs(write_docs, results, {suite: module.__doc__ for suite, module in modules.items()}, seed)
     click.echo(f"\n{report.machine()}\n\n{report.table([row for rows in results.values() for row in rows])}")
-    if write_docs:
-        report.write_docs(write_docs, results, {suite: module.__doc__ for suite, module in modules.items()}, seed)
 
 
 if __name__ == "__main__":
