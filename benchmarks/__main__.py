@@ -36,17 +36,18 @@ SUITES = [
 def main(suites, data, seed, toy, write_docs):
     """Time rosenblatt beside its peers, and list the results that are furthest from their targets first."""
     warnings.simplefilter("ignore", ConvergenceWarning)
-    modules = {suite: importlib.import_module(f"benchmarks.{suite}") for suite in suites or SUITES}
-    results = {}
-    for suite, module in modules.items():
+    results = []
+    for suite in suites or SUITES:
+        module, rows = importlib.import_module(f"benchmarks.{suite}"), []
         with tempfile.TemporaryDirectory() as scratch:
             random = np.random.default_rng([seed, *suite.encode()])
             for row in module.run(Bench(data, toy, random, Path(scratch))):
                 click.echo(report.line(row), err=True)
-                results.setdefault(suite, []).append(row)
-        if write_docs:  # After each suite, so that a failure late in a long run loses little.
-            report.write_docs(write_docs, results, {suite: module.__doc__ for suite, module in modules.items()}, seed)
-    click.echo(f"\n{report.machine()}\n\n{report.table([row for rows in results.values() for row in rows])}")
+                rows.append(row)
+        if write_docs:
+            report.write_docs(write_docs, suite, module.__doc__, rows, seed)
+        results += rows
+    click.echo(f"\n{report.machine()}\n\n{report.table(results)}")
 
 
 if __name__ == "__main__":

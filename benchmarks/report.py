@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from importlib import metadata
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure as Picture
 from benchmarks.harness import Ratio
 
 MARKER = "<!-- Everything below is written by `python -m benchmarks --write-docs docs`. -->"
+_RATIO_ROW = re.compile(r"^\| (.*?) \| ([\d.,]+) times \| at least ([\d.]+)( \*\*missed)?", re.M)
 _PACKAGES = ("numba", "numpy", "scikit-learn", "pandas", "pyarrow", "mlpack", "river", "vowpalwabbit", "dask-ml")
 
 
@@ -49,26 +51,31 @@ def machine():
     return f"{os.cpu_count()} cores of {processor}, {platform.system()}, Python {platform.python_version()}; {versions}"
 
 
-def write_docs(docs, results, descriptions, seed):
-    """Replace the generated part of the benchmark page, and its chart."""
+def write_docs(docs, suite, method, rows, seed):
+    """Replace one suite's section of the benchmark page, and draw the chart of all sections again."""
     page = docs / "benchmarks.md"
-    parts = [page.read_text("utf-8").partition(MARKER)[0] + MARKER, f"Measured with seed {seed} on {machine()}."]
-    parts.append("![Times faster than the fastest peer, for each job](images/benchmarks.png)")
-    for suite, rows in results.items():
-        parts += [f"## `{suite}`", descriptions[suite].strip(), table(rows)]
+    manual, _, generated = page.read_text("utf-8").partition(MARKER)
+    sections = dict(re.findall(r"^## `(\w+)`\n\n(.*?)\s*(?=^## |\Z)", generated, re.S | re.M))
+    sections[suite] = f"{method.strip()} Seed {seed}.\n\n{table(rows)}"
+    parts = [manual + MARKER, f"Measured on {machine()}.", "![Times faster than the peer](images/benchmarks.png)"]
+    parts += [f"## `{name}`\n\n{text}" for name, text in sections.items()]
     page.write_text("\n\n".join(parts) + "\n", "utf-8")
-    ratios = [(suite, row) for suite, rows in results.items() for row in rows if isinstance(row, Ratio)]
-    _chart(sorted(ratios, key=lambda pair: -pair[1].ratio)).savefig(docs / "images" / "benchmarks.png", dpi=80)
+    bars = [
+        (float(ratio.replace(",", "")), float(target), f"{name}: {job}", bool(missed))
+        for name, text in sections.items()
+        for job, ratio, target, missed in _RATIO_ROW.findall(text)
+    ]
+    _chart(*zip(*sorted(bars, reverse=True), strict=True)).savefig(docs / "images" / "benchmarks.png", dpi=80)
 
 
-def _chart(ratios):
+def _chart(ratios, targets, jobs, missed):
     picture = Picture(figsize=(12, 1.2 + 0.17 * len(ratios)), layout="constrained")
-    ax, places, rows = picture.subplots(), range(len(ratios)), [row for _, row in ratios]
-    colours = ["#0072B2" if row.headroom >= 1 else "#D55E00" for row in rows]
-    ax.barh(places, [row.ratio - 1 for row in rows], left=1, color=colours)
-    ax.plot([row.target for row in rows], places, "k|", label="target (orange bars miss it)")
-    ax.set_yticks(places, [f"{suite}: {row.job}" for suite, row in ratios], fontsize=8)
-    ax.set(xscale="log", xlabel="times faster than the fastest peer", ylim=(-1, len(rows)))
+    ax, places = picture.subplots(), range(len(ratios))
+    colours = ["#D55E00" if miss else "#0072B2" for miss in missed]
+    ax.barh(places, [ratio - 1 for ratio in ratios], left=1, color=colours)
+    ax.plot(targets, places, "k|", label="target (orange bars miss it)")
+    ax.set_yticks(places, jobs, fontsize=8)
+    ax.set(xscale="log", xlabel="times faster than the peer", ylim=(-1, len(ratios)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.axvline(1, color="black", linewidth=0.8)
     ax.legend(loc="upper right")

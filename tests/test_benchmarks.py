@@ -17,8 +17,8 @@ def test_every_suite_runs_and_writes_its_table(suites, tmp_path):
     (tmp_path / "images").mkdir()
     page = tmp_path / "benchmarks.md"
     page.write_bytes((ROOT / "docs" / "benchmarks.md").read_bytes())
-    command = [sys.executable, "-m", "benchmarks", *suites, "--toy", "--write-docs", tmp_path]
+    command = [sys.executable, "-m", "benchmarks", *suites, "--toy", "--seed", "4321", "--write-docs", tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert page.read_text("utf-8").count("| --- | --- | --- | --- |\n| ") == len(suites)
+    assert page.read_text("utf-8").count("Seed 4321.\n\n| job |") == len(suites)
     assert (tmp_path / "images" / "benchmarks.png").stat().st_size > 0
