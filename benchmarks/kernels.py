@@ -1,4 +1,4 @@
-"""`KernelPerceptron` with the kernel (x.z / n_features / X.var() + 1)^4 and 3 averaged epochs, beside `SVC`."""
+"""`KernelPerceptron` with a polynomial kernel of degree 4 and 3 averaged epochs, beside `SVC` with the same kernel."""
 
 import sys
 import time
@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from benchmarks.harness import Figure, Ratio, peak_megabytes
 from rosenblatt import KernelPerceptron
 
-KERNEL = {"kernel": "poly", "degree": 4, "coef0": 1}
+KERNEL = {"kernel": "poly", "degree": 4}
 EPOCHS = {"max_iter": 3, "tol": None, "average": True}
 WHOLE_SET = f"""import sys, time
 from benchmarks import datasets
@@ -29,12 +29,14 @@ def run(bench):
     yield bench.race("predict, digits", lambda: ours.predict(X), {"SVC": lambda: svm.predict(X)}, 1)
     for _, X, y, X_test, y_test in bench.public("MNIST"):
         chosen = np.arange(bench.size(15_000))
-        own = bench.seconds(partial(ours.fit, X[chosen], y[chosen]))
-        started = time.perf_counter()
-        svm.set_params(cache_size=2000).fit(X[chosen], y[chosen])
-        yield Ratio(f"fit, {len(chosen):,} rows of MNIST", own, "SVC", time.perf_counter() - started, 4)
-        scores = [100 * model.score(X_test, y_test) for model in (ours, svm)]
-        yield Figure("test accuracy of that fit, with SVC's as the target", scores[0], "%", at_least=scores[1])
+        for coef0 in (0, 1):
+            ours.set_params(coef0=coef0)
+            own = bench.seconds(partial(ours.fit, X[chosen], y[chosen]))
+            started = time.perf_counter()
+            svm.set_params(coef0=coef0, cache_size=2000).fit(X[chosen], y[chosen])
+            yield Ratio(f"fit, {len(chosen):,} rows of MNIST, {coef0=}", own, "SVC", time.perf_counter() - started, 4)
+            scores = [100 * model.score(X_test, y_test) for model in (ours, svm)]
+            yield Figure(f"test accuracy, {coef0=}, with SVC's as the target", scores[0], "%", at_least=scores[1])
         peak, printed = peak_megabytes(sys.executable, "-c", WHOLE_SET, bench.data)
         seconds, score = map(float, printed.split())
         yield Figure("test accuracy on all of MNIST", 100 * score, "%", at_least=98, note=f"fitted in {seconds:.1f} s")

@@ -1,6 +1,7 @@
 """The spare thread that reads ahead of a large fit."""
 
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,3 +79,16 @@ def test_no_scout_is_left_after_ctrl_c_in_the_loop_or_between_its_calls(data, mo
         Perceptron(n_jobs=2, verbose=1).fit(*data)
     scouts = [thread for thread in during - before if thread.name == scouting.THREAD_NAME]
     assert [thread.is_alive() for thread in scouts] == [False], kept
+
+
+@pytest.mark.parametrize("helps", [False, True])
+def test_the_scout_is_kept_only_where_it_helps(monkeypatch, helps):
+    now = [0.0]
+    monkeypatch.setattr(scouting, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    pace, wanted = scouting.Pace(1000), []
+    pace.has_scout = True
+    for call in range(1, 200):
+        wanted.append(bool(pace.beacon[scouting.WANTED]))
+        now[0] += 1 if wanted[-1] == helps else 1.3
+        pace.note(call / 10)
+    assert 0.9 < wanted.count(helps) / len(wanted) < 1

@@ -53,8 +53,7 @@ def fit_dual(
 
     dual = _BlockwiseDual(kernel, X, labels, n_classes, settings)
     state, order, stream = dual.state, np.arange(len(labels), dtype=np.uint32), random_stream(settings.seed)
-    stopping = Stopping(settings, len(order), 1 if settings.multiclass == "joint" else state.n_units)
-    kept = KeptUnits(state, stay=True)
+    stopping, kept = Stopping(settings, len(order), state.n_units), KeptUnits(state, stay=True)
     while stopping.live.any():
         if settings.shuffle:
             reshuffle(order, stream)

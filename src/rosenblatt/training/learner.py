@@ -97,12 +97,13 @@ class Learner:
         stream = self.stream if self.settings.shuffle else IN_ORDER
         budget = rows_per_call(self.cost_per_row(rows))
         done = position = 0
-        with scouted(examples, self.threads > 1) as beacon:
+        with scouted(examples, self.threads > 1) as pace:
+            budget = max(budget // 3, 1) if pace.has_scout else budget  # Short calls keep the trial short.
             while done < len(tallies):
                 finished, position = run_epochs(
                     *examples,
                     stream,
-                    beacon,
+                    pace.beacon,
                     position,
                     budget,
                     *state.arrays,
@@ -113,6 +114,7 @@ class Learner:
                 if position < 0:
                     explain_overflow(rows)
                 done += finished
+                pace.note(done + position / n_visits)
                 yield done + position / n_visits
                 if stop_when_clean and position == 0:
                     return

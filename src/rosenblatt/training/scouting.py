@@ -1,12 +1,13 @@
 """Putting a spare thread to use on an epoch that cannot be split."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-from rosenblatt.compiled.learning.layout import BLOCK_ROWS, STRIDE, SparseRows
+from rosenblatt.compiled.learning.layout import BLOCK_ROWS, STRIDE, WANTED, SparseRows
 from rosenblatt.compiled.learning.scouting import scout
 from rosenblatt.training.examples import Examples
 from rosenblatt.training.rows import stored_values
@@ -14,21 +15,46 @@ from rosenblatt.training.rows import stored_values
 # Smaller data stays in the cache by itself, and shorter rows are bound by the work on them.
 _LEAST_BYTES, _LEAST_ROW_BYTES = 24 << 20, 256
 _STRIDE_BYTES = 24 << 10
-_PAUSE_SECONDS = 1e-4
+_PAUSE_SECONDS = 2e-4
+_TRIAL_CALLS, _CALLS_PER_CHOICE = 4, 48
 THREAD_NAME = "rosenblatt scout"
 
 
+class Pace:
+    """Times calls with the scout and without by turns, and then keeps the faster way for a while.
+
+    A scout pays where the two cores share a cache, and costs where they do not. Nothing else tells which.
+    """
+
+    def __init__(self, n_visits: int) -> None:
+        self.beacon, self.has_scout = np.array([0, n_visits, 1], np.int64), False
+        self._calls, self._epochs, self._since = 0, 0.0, time.perf_counter()
+        self._fastest = [np.inf, np.inf]
+
+    def note(self, epochs: float) -> None:
+        """Take the epochs done so far, after each call."""
+        if not self.has_scout:
+            return
+        now, wanted = time.perf_counter(), int(self.beacon[WANTED])
+        self._fastest[wanted] = min(self._fastest[wanted], (now - self._since) / (epochs - self._epochs))
+        self._calls, self._epochs, self._since = (self._calls + 1) % _CALLS_PER_CHOICE, epochs, now
+        if self._calls == 0:
+            self._fastest = [np.inf, np.inf]
+        self.beacon[WANTED] = not wanted if self._calls < _TRIAL_CALLS else self._fastest[1] < self._fastest[0]
+
+
 @contextmanager
-def scouted(examples: Examples, has_spare_thread: bool) -> Iterator[np.ndarray]:
-    """The beacon for `run_epochs`, which a scout follows if there is a thread for it and the rows are many."""
-    rows, beacon = examples.rows, np.array([0, len(examples.order)], np.int64)
+def scouted(examples: Examples, has_spare_thread: bool) -> Iterator[Pace]:
+    """A scout follows the pace's beacon if there is a thread for it and the rows are many."""
+    rows, pace = examples.rows, Pace(len(examples.order))
+    beacon = pace.beacon
     size = stored_values(rows).nbytes + (rows.indices.nbytes if isinstance(rows, SparseRows) else 0)
     row_bytes = size / rows.shape[0]
     if not has_spare_thread or row_bytes < _LEAST_ROW_BYTES or row_bytes * len(examples.order) < _LEAST_BYTES:
-        yield beacon
+        yield pace
         return
     beacon[STRIDE] = BLOCK_ROWS * max(round(_STRIDE_BYTES / row_bytes / BLOCK_ROWS), 1)
-    finished = threading.Event()
+    pace.has_scout, finished = True, threading.Event()
 
     def follow() -> None:
         while not finished.wait(_PAUSE_SECONDS):
@@ -37,7 +63,7 @@ def scouted(examples: Examples, has_spare_thread: bool) -> Iterator[np.ndarray]:
     thread = threading.Thread(target=follow, name=THREAD_NAME, daemon=True)
     try:
         thread.start()
-        yield beacon
+        yield pace
     finally:
         finished.set()
         if thread.is_alive():  # Ctrl-C may have come while it was starting.

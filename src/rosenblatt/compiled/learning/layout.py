@@ -66,7 +66,8 @@ MISTAKES, UPDATES, LOSS = range(3)
 OWN, OTHERS = range(2)
 
 # `beacon`: the learner notes its POSITION in the visiting order, for a scout, after every STRIDE rows.
-POSITION, STRIDE = range(2)
+# The scout works only while it is WANTED.
+POSITION, STRIDE, WANTED = range(3)
 
 # Dense rows are scored this many at a time against many units.
 BLOCK_ROWS = 4

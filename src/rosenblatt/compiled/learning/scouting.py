@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.compiled.jit import by_type, helper, kernel
 from rosenblatt.compiled.learning import sparse
-from rosenblatt.compiled.learning.layout import POSITION, STRIDE, Rows
+from rosenblatt.compiled.learning.layout import POSITION, STRIDE, WANTED, Rows
 from rosenblatt.compiled.learning.operations import is_sparse, matrix_of, row_at
 from rosenblatt.compiled.learning.simd import item, items_per_line, prefetch, shared_item
 
@@ -48,10 +48,10 @@ def _read_row(rows: Any, order: Any, position: Any) -> Any:
 
 @kernel
 def scout(rows: Rows, order: np.ndarray, beacon: np.ndarray) -> int:
-    """Read ahead of the position in `beacon`, until that has stood still for a while."""
+    """Read ahead of the position in `beacon`, until that has stood still for a while or the scout is not wanted."""
     stride = item(beacon, STRIDE)
     position = seen = idle = nonzero = 0
-    while idle < _MOST_IDLE_LOOKS:
+    while idle < _MOST_IDLE_LOOKS and shared_item(beacon, WANTED):
         learner = shared_item(beacon, POSITION)
         position = max(position if learner >= seen else 0, learner + _LEAST_LEAD * stride)
         idle, seen = idle + 1 if learner == seen else 0, learner
