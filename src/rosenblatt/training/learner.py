@@ -173,10 +173,6 @@ class Learner:
         self.state, self.n_classes = state, self.n_classes + 1
         self._set_margin(self.margin)
 
-    def add_features(self, count: int) -> None:
-        """Append features with zero weights."""
-        self.state = self.state.copy(n_features=self.state.n_features + count)
-
     def copy(self) -> "Learner":
         return self._with(self.settings, self.state.copy())
 
