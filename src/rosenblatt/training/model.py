@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import BLOCK_ROWS, Rows, SparseRows
-from rosenblatt.compiled.learning.scoring import score_rows
+from rosenblatt.compiled.learning.scoring import score_products, score_rows
 from rosenblatt.training.rows import as_rows, explain_overflow, stored_values
 from rosenblatt.training.threads import run_together, shares
 
@@ -30,9 +30,9 @@ def rows_per_call(work_per_row: int) -> int:
     return max(_WORK_PER_CALL // work_per_row, BLOCK_ROWS)
 
 
-def score_scratch(n_units: int) -> np.ndarray:
-    """Room for a block's scores, and for the vector stores that run past the last unit."""
-    return np.empty((BLOCK_ROWS, n_units + 20))
+def score_scratch(n_units: int, n_blocks: int = 1) -> np.ndarray:
+    """Room for the scores of some blocks, and for the vector stores that run past the last unit."""
+    return np.empty((n_blocks * BLOCK_ROWS, n_units + 20 * (n_units > 1)))
 
 
 def narrow(rows: SparseRows) -> tuple[SparseRows, np.ndarray]:
@@ -78,22 +78,20 @@ class LinearModel(NamedTuple):
                 f"Coefficients of shape {self.coef.shape} do not fit intercepts of shape {self.intercept.shape} "
                 f"and rows of {rows.shape[1]} features."
             )
+        bias = np.array(self.intercept, np.float64)
+        classes = np.empty(rows.shape[0] if chosen is None else len(chosen), np.uint16)
         if isinstance(rows, np.ndarray) and not rows.flags.c_contiguous:
-            found = self._score_columns(rows if chosen is None else rows[chosen])
-            if scores is not _NO_SCORES:
-                scores[:] = found
-            return classes_of(found)
+            self._score_columns(rows if chosen is None else rows[chosen], bias, scores, classes)
+            return classes
         order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
         scored, weights = self._arranged_for(rows)
-        bias = np.array(self.intercept, np.float64)
-        classes = np.empty(len(order), np.uint16)
         work = cost_per_row(rows, n_units)
         # Threads take parts as they come free, in case one has to share its core.
         size = rows_per_call(8 * work)
         starts = iter(range(0, len(order), size))
 
         def score_share(_: range, cancelled: threading.Event) -> None:
-            scratch = score_scratch(n_units)
+            scratch = score_scratch(n_units, 8)
             for start in starts:
                 part = slice(start, start + size)
                 if cancelled.is_set():
@@ -104,15 +102,19 @@ class LinearModel(NamedTuple):
         run_together(score_share, shares(len(order), work, threads))
         return classes
 
-    def _score_columns(self, X: np.ndarray) -> np.ndarray:
-        """Scores of Fortran-ordered rows, as DataFrames hold them. BLAS reads those in place."""
-        with np.errstate(all="ignore"):
-            scores = (self.coef @ X.T).T + self.intercept
+    def _score_columns(self, X: np.ndarray, bias: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> None:
+        """Score Fortran-ordered rows, as DataFrames hold them. BLAS reads those in place."""
+        size = rows_per_call(work_per_row(X, len(bias)))
+        for start in range(0, len(X), size):
+            part = slice(start, start + size)
+            products = scores[part] if scores.size else np.empty((len(classes[part]), len(bias)))
+            with np.errstate(all="ignore"):
+                np.matmul(X[part], self.coef.T, out=products)
+            if not score_products(products, bias, scores[part], classes[part]):
+                explain_overflow(as_rows(X))
         # BLAS may skip a column whose weights are zero, and so miss a NaN in it.
-        unused = np.flatnonzero(~self.coef.any(axis=0))
-        if not (np.isfinite(scores).all() and all(np.isfinite(X[:, column]).all() for column in unused)):
+        if not all(np.isfinite(X[:, column]).all() for column in np.flatnonzero(~self.coef.any(axis=0))):
             explain_overflow(as_rows(X))
-        return scores
 
     def _arranged_for(self, rows: Rows) -> tuple[Rows, np.ndarray]:
         """The weights as the loops read them, at a cost that follows the rows' size and not the model's."""

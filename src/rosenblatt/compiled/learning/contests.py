@@ -6,7 +6,7 @@
 import numpy as np
 
 from rosenblatt.compiled.jit import helper
-from rosenblatt.compiled.learning.layout import BIAS, CLASS, LARGEST_SCORE
+from rosenblatt.compiled.learning.layout import BIAS, LARGEST_SCORE
 from rosenblatt.compiled.learning.simd import LANES, fma, item, load, lowest_bit, outside, splat
 
 GROUP_UNITS = 32
@@ -19,15 +19,25 @@ def score_of(scores: np.ndarray, at: int, units: np.ndarray, scale: float, unit:
 
 
 @helper
-def doubtful(scores: np.ndarray, at: int, units: np.ndarray, scale: float, label: int, bar: float, first: int) -> int:
-    """A bit for each unit of the group from `first` on that is the row's own, or does not score below `bar`."""
+def _rivals(scores: np.ndarray, at: int, units: np.ndarray, scale: float, own: int, bar: float, first: int) -> int:
+    """A bit for each unit of the group from `first` on, other than the row's `own`, that does not score below `bar`."""
     count = units.shape[1]
     size, bits = min(count - first, GROUP_UNITS), 0
     for lane in range(0, size, LANES):
         score = fma(splat(scale), load(scores, at + first + lane), load(units, BIAS * count + first + lane))
         bits |= outside(score, -LARGEST_SCORE, bar) << lane
-    own = label - int(item(units, CLASS * count + first))
-    return (bits | (0 <= own < size) << (own & 63)) & ((1 << size) - 1)
+    return bits & ~((0 <= own - first < size) << ((own - first) & 63)) & ((1 << size) - 1)
+
+
+@helper
+def wrong_units(
+    scores: np.ndarray, at: int, units: np.ndarray, scale: float, own: int, margin: float, first: int
+) -> int:
+    """A bit for each unit of the group from `first` on that lacks the margin, or whose score is not finite."""
+    place = max(min(own - first, units.shape[1] - first - 1, GROUP_UNITS - 1), 0)
+    score = score_of(scores, at, units, scale, first + place)
+    own_is_wrong = (own == first + place) & ~((margin < score) & (score < LARGEST_SCORE))
+    return _rivals(scores, at, units, scale, own, -margin, first) | own_is_wrong << place
 
 
 @helper
@@ -45,8 +55,7 @@ def best_rival(
     bar = own - margin - 1e-12 * (abs(own) + margin)  # A little low, so that rounding hides no rival.
     rival, best = NO_RIVAL, -np.inf
     for first in range(0, units.shape[1], GROUP_UNITS):
-        close = doubtful(scores, at, units, scale, label, bar, first)
-        close ^= (0 <= label - first < GROUP_UNITS) << ((label - first) & 63)
+        close = _rivals(scores, at, units, scale, label, bar, first)
         while close:
             unit, close = first + lowest_bit(close), close & (close - 1)
             score = score_of(scores, at, units, scale, unit)

@@ -116,6 +116,9 @@ def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray,
         store(scores, unit + pitch, totals(b[0], b[1], b[2], zero))
         store(scores, unit + 2 * pitch, totals(c[0], c[1], c[2], zero))
         store(scores, unit + 3 * pitch, totals(d[0], d[1], d[2], zero))
+    if last < 3:  # There was no second pass to prefetch the other two.
+        for j in range(0, width + items_per_line(X) - 1, items_per_line(X)):
+            _prefetch_twice(X, upcoming[2] * width, upcoming[3] * width, min(j, width - 1))
 
 
 @helper

@@ -11,7 +11,7 @@ layout.py says what the arrays hold.
 import numpy as np
 
 from rosenblatt.compiled.jit import helper, kernel
-from rosenblatt.compiled.learning.contests import GROUP_UNITS, NO_RIVAL, best_rival, doubtful, score_of
+from rosenblatt.compiled.learning.contests import GROUP_UNITS, NO_RIVAL, best_rival, score_of, wrong_units
 from rosenblatt.compiled.learning.layout import (
     BIAS,
     BIAS_LAG,
@@ -84,7 +84,7 @@ def epoch(
     joint = count > 1 and item(rule, JOINT) > 0
     # The L1 penalty changes every weight at every row, which leaves nothing to score ahead.
     block = block_rows(rows, weights) if paid is None else 1
-    ahead = rows_ahead(rows, True)
+    ahead, first_class = rows_ahead(rows, True), int(item(units, CLASS * count))
     position = first = scored = start
     logged = 0
     while position < stop:
@@ -98,7 +98,7 @@ def epoch(
         if steps.size:
             prefetch(steps, 2 * row_at(order, position + ahead))
         at = (position - first) * scores.shape[1]
-        label: int = np.int64(item(labels, i))  # type: ignore[assignment]
+        own_unit = item(labels, i) - first_class
         position += 1
 
         scale_scored, scale = scale, scale * decay
@@ -109,27 +109,28 @@ def epoch(
         # `suspects` has a bit for each unit of a group that may need an update. Jointly, those are two at most.
         updated, group, suspects, rival, lead = False, 0, 1, 0, 0.0
         if joint:
-            rival, lead = best_rival(scores, at, units, scale_scored, label, margin)
+            rival, lead = best_rival(scores, at, units, scale_scored, own_unit, margin)
             suspects = 0 if rival == NO_RIVAL else 0b11
         elif count > 1:
-            suspects = doubtful(scores, at, units, scale_scored, label, -margin, group)
+            suspects = wrong_units(scores, at, units, scale_scored, own_unit, margin, group)
         while suspects or (not joint and group + GROUP_UNITS < count):
             if not suspects:
                 group += GROUP_UNITS
-                suspects = doubtful(scores, at, units, scale_scored, label, -margin, group)
+                suspects = wrong_units(scores, at, units, scale_scored, own_unit, margin, group)
                 continue
             unit, suspects = group + lowest_bit(suspects), suspects & (suspects - 1)
             if joint:
-                unit, own = (rival, False) if unit else (label, True)
-            else:
-                own = item(units, CLASS * count + unit) == label
-                lead = score_of(scores, at, units, scale_scored, unit) * (2.0 * own - 1.0)
+                unit = rival if unit else own_unit
+            own = unit == own_unit
+            sign = float(2 * own - 1)
+            if not joint:
+                lead = score_of(scores, at, units, scale_scored, unit) * sign
             if margin < lead < LARGEST_SCORE or item(units, LIVE * count + unit) == 0:
                 continue
             if not abs(lead) < LARGEST_SCORE:
                 return -1, logged
 
-            step = item(rule, ETA) * (2.0 * own - 1.0)
+            step = item(rule, ETA) * sign
             if steps.size:
                 step *= item(steps, 2 * i + (OWN if own or joint else OTHERS))
             if own or not joint:
