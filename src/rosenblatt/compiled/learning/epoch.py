@@ -84,7 +84,7 @@ def epoch(
     joint = count > 1 and item(rule, JOINT) > 0
     # The L1 penalty changes every weight at every row, which leaves nothing to score ahead.
     block = block_rows(rows, weights) if paid is None else 1
-    ahead, first_class = rows_ahead(rows, True), int(item(units, CLASS * count))
+    ahead, first_class = rows_ahead(rows), int(item(units, CLASS * count))
     position = first = scored = start
     logged = 0
     while position < stop:

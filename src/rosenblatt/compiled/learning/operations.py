@@ -54,11 +54,11 @@ def block_rows(rows: Any, weights: Any) -> Any:
 
 
 @by_type
-def rows_ahead(rows: Any, shuffled: Any) -> Any:
-    """How many visits ahead to prefetch. Sparse rows in order are best left to the processor."""
+def rows_ahead(rows: Any) -> Any:
+    """How many visits ahead to prefetch."""
     if is_sparse(rows):
-        return lambda rows, shuffled: _SPARSE_ROWS_AHEAD * shuffled
-    return lambda rows, shuffled: min(1 + _BYTES_AHEAD // (1 + matrix_of(rows).strides[0]), _MOST_ROWS_AHEAD)
+        return lambda rows: _SPARSE_ROWS_AHEAD
+    return lambda rows: min(1 + _BYTES_AHEAD // (1 + matrix_of(rows).strides[0]), _MOST_ROWS_AHEAD)
 
 
 @by_type

@@ -53,7 +53,7 @@ def score_rows(
     classes: np.ndarray,
 ) -> bool:
     """Write the scores of each row in `order`, or its class if `scores` is empty. Say if all scores are finite."""
-    block, ahead, finite = block_rows(rows, weights), rows_ahead(rows, False), True
+    block, ahead, finite = block_rows(rows, weights), rows_ahead(rows), True
     for start in range(0, order.size, scratch.shape[0]):
         stop = min(start + scratch.shape[0], order.size)
         for first in range(start, stop, block):

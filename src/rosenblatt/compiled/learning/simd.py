@@ -161,6 +161,19 @@ def splat(typing_context: Any, scalar: Any) -> Any:
 
 
 @intrinsic
+def vector_of(typing_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four numbers, one to a lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = _VECTOR(ir.Undefined)
+        for lane, number in enumerate(args):
+            vector = builder.insert_element(vector, number, _INT32(lane))
+        return vector
+
+    return _vector(*[types.float64] * LANES), generate
+
+
+@intrinsic
 def add(typing_context: Any, a: Any, b: Any) -> Any:
     return _vector(a, b), lambda context, builder, signature, args: builder.fadd(*args)
 

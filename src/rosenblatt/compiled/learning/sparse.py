@@ -1,12 +1,12 @@
 """Operations on CSR rows. Indices may be unsorted or repeated, and have been checked to be in range."""
 
+from typing import Any
+
 import numpy as np
 
 from rosenblatt.compiled.jit import helper
 from rosenblatt.compiled.learning.layout import SparseRows
-from rosenblatt.compiled.learning.simd import LANES, fma, item, load_first, prefetch, put, splat, store
-
-_LONG_ROW = 20
+from rosenblatt.compiled.learning.simd import LANES, add, fma, item, load_first, prefetch, put, splat, store, total, vector_of
 
 
 @helper
@@ -30,29 +30,35 @@ def _offset_to(rows: SparseRows, i: int, k: int) -> int:
 
 
 @helper
+def _add_four(rows: SparseRows, k: int, end: int, w: np.ndarray, at: int, stride: int, sums: Any) -> Any:
+    """Add the products of four nonzeros from k on. Lanes past `end` hold zero times the last one's weight."""
+    columns, last = rows.indices, end - 1
+    weights = vector_of(
+        item(w, at + stride * item(columns, min(k, last))),
+        item(w, at + stride * item(columns, min(k + 1, last))),
+        item(w, at + stride * item(columns, min(k + 2, last))),
+        item(w, at + stride * item(columns, min(k + 3, last))),
+    )
+    return fma(load_first(rows.data, k, end - k), weights, sums)
+
+
+@helper
 def dot(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, soon: int, later: int) -> float:
-    """Row i times the weights that start at `at` and lie `stride` apart. Prefetch unless `later` is i."""
-    x, columns = rows.data, rows.indices
+    """Row i times the weights that start at `at` and lie `stride` apart."""
     k, end = span(rows, i)
-    near, far = (span(rows, soon)[0] - k, _offset_to(rows, later, k)) if later != i else (0, 0)
-    a = b = c = d = 0.0
-    # A short row takes the plain loop alone, because the end of each loop is a branch that is often guessed wrong.
-    unrolled_end = end if end - k >= _LONG_ROW else k
-    while k + 4 <= unrolled_end:
-        if far:
-            _prefetch_value(rows, k + near)
-            _prefetch_value(rows, k + far)
-        a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
-        b = fma(item(x, k + 1), item(w, at + stride * item(columns, k + 1)), b)
-        c = fma(item(x, k + 2), item(w, at + stride * item(columns, k + 2)), c)
-        d = fma(item(x, k + 3), item(w, at + stride * item(columns, k + 3)), d)
-        k += 4
-    while k < end:
-        if far:
-            _prefetch_value(rows, k + far)
-        a = fma(item(x, k), item(w, at + stride * item(columns, k)), a)
-        k += 1
-    return (a + b) + (c + d)
+    near, far = span(rows, soon)[0] - k, _offset_to(rows, later, k)
+    a = b = splat(0.0)
+    while k + 2 * LANES < end:
+        _prefetch_value(rows, k + near)
+        _prefetch_value(rows, k + far)
+        a = _add_four(rows, k, k + LANES, w, at, stride, a)
+        b = _add_four(rows, k + LANES, k + 2 * LANES, w, at, stride, b)
+        k += 2 * LANES
+    if k < end:  # One padded step: a loop over the last few would often end in a wrong guess.
+        _prefetch_value(rows, k + far)
+        a = _add_four(rows, k, end, w, at, stride, a)
+        b = _add_four(rows, k + LANES, end, w, at, stride, b)
+    return total(add(a, b))
 
 
 @helper
