@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import BIAS, LIVE, GramRows
-from rosenblatt.compiled.learning.shuffling import reshuffle
 from rosenblatt.training.examples import make_examples
 from rosenblatt.training.fit import KeptUnits, fit
 from rosenblatt.training.learner import Learner, count_units, random_stream
 from rosenblatt.training.model import LinearModel, classes_of
+from rosenblatt.training.orders import reshuffle
 from rosenblatt.training.rows import as_rows
 from rosenblatt.training.settings import Settings
 from rosenblatt.training.state import State

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rosenblatt.compiled.learning.layout import (
 )
 from rosenblatt.training.examples import Examples
 from rosenblatt.training.model import LinearModel, cost_per_row, narrow, rows_per_call
+from rosenblatt.training.orders import LONG_ORDER, reshuffles
 from rosenblatt.training.rows import explain_overflow, mean_squared_norm
 from rosenblatt.training.scouting import scouted
 from rosenblatt.training.settings import Settings
@@ -93,31 +95,36 @@ class Learner:
         """Run an epoch for each tally, shuffling `examples.order` in place. Yield the epochs done, often."""
         rows, n_visits = examples.rows, len(examples.order)
         self._prepare_for(examples)
-        state = self.state
-        stream = self.stream if self.settings.shuffle else IN_ORDER
         budget = rows_per_call(self.cost_per_row(rows))
+        # The compiled loop shuffles a short order itself, so that one call can run many epochs.
+        long = self.settings.shuffle and n_visits >= LONG_ORDER
+        stream = self.stream if self.settings.shuffle and not long else IN_ORDER
         done = position = 0
         with scouted(examples, self.threads > 1) as pace:
             budget = max(budget // 3, 1) if pace.has_scout else budget  # Short calls keep the trial short.
-            while done < len(tallies):
-                finished, position = run_epochs(
-                    *examples,
-                    stream,
-                    pace.beacon,
-                    position,
-                    budget,
-                    *state.arrays,
-                    self.rule,
-                    tallies[done:],
-                    stop_when_clean,
-                )
-                if position < 0:
-                    explain_overflow(rows)
-                done += finished
-                pace.note(done + position / n_visits)
-                yield done + position / n_visits
-                if stop_when_clean and position == 0:
-                    return
+            ahead = self.threads > 1 and not pace.has_scout
+            with closing(reshuffles(examples.order, self.stream, len(tallies), ahead)) as shuffles:
+                while done < len(tallies):
+                    if long and position == 0:
+                        next(shuffles)
+                    finished, position, clean = run_epochs(
+                        *examples,
+                        stream,
+                        pace.beacon,
+                        position,
+                        budget,
+                        *self.state.arrays,
+                        self.rule,
+                        tallies[done : done + 1 if long else None],
+                        stop_when_clean,
+                    )
+                    if position < 0:
+                        explain_overflow(rows)
+                    done += finished
+                    pace.note(done + position / n_visits)
+                    yield done + position / n_visits
+                    if clean:
+                        return
 
     def cost_per_row(self, rows: Rows) -> int:
         state = self.state

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rosenblatt.training.examples import Examples
 from rosenblatt.training.rows import stored_values
 
 # Smaller data stays in the cache by itself, and shorter rows are bound by the work on them.
-_LEAST_BYTES, _LEAST_ROW_BYTES = 24 << 20, 256
+_LEAST_BYTES, _LEAST_ROW_BYTES = 24 << 20, 512
 _STRIDE_BYTES = 24 << 10
 _PAUSE_SECONDS = 2e-4
 _TRIAL_CALLS, _CALLS_PER_CHOICE = 4, 48
@@ -43,22 +43,24 @@ class Pace:
         self.beacon[WANTED] = not wanted if self._calls < _TRIAL_CALLS else self._fastest[1] < self._fastest[0]
 
 
-@contextmanager
-def scouted(examples: Examples, has_spare_thread: bool) -> Iterator[Pace]:
+def scouted(examples: Examples, has_spare_thread: bool) -> AbstractContextManager[Pace]:
     """A scout follows the pace's beacon if there is a thread for it and the rows are many."""
     rows, pace = examples.rows, Pace(len(examples.order))
-    beacon = pace.beacon
     size = stored_values(rows).nbytes + (rows.indices.nbytes if isinstance(rows, SparseRows) else 0)
     row_bytes = size / rows.shape[0]
     if not has_spare_thread or row_bytes < _LEAST_ROW_BYTES or row_bytes * len(examples.order) < _LEAST_BYTES:
-        yield pace
-        return
-    beacon[STRIDE] = BLOCK_ROWS * max(round(_STRIDE_BYTES / row_bytes / BLOCK_ROWS), 1)
+        return nullcontext(pace)
+    pace.beacon[STRIDE] = BLOCK_ROWS * max(round(_STRIDE_BYTES / row_bytes / BLOCK_ROWS), 1)
+    return _with_scout(examples, pace)
+
+
+@contextmanager
+def _with_scout(examples: Examples, pace: Pace) -> Iterator[Pace]:
     pace.has_scout, finished = True, threading.Event()
 
     def follow() -> None:
         while not finished.wait(_PAUSE_SECONDS):
-            scout(rows, examples.order, beacon)
+            scout(examples.rows, examples.order, pace.beacon)
 
     thread = threading.Thread(target=follow, name=THREAD_NAME, daemon=True)
     try:

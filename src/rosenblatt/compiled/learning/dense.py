@@ -31,6 +31,12 @@ def _prefetch_twice(X: np.ndarray, near: int, far: int, j: int) -> None:
 
 
 @helper
+def _last_lane(X: np.ndarray) -> int:
+    """Where the last vector of a row ends, which may be in the next row."""
+    return (X.shape[-1] - 1) | (LANES - 1)
+
+
+@helper
 def dot(X: np.ndarray, i: int, w: np.ndarray, at: int, soon: int, later: int) -> float:
     """Row i times the weights that start at `at`. Four sums run at once, to hide each one's latency."""
     width = X.shape[-1]
@@ -60,7 +66,7 @@ def dot(X: np.ndarray, i: int, w: np.ndarray, at: int, soon: int, later: int) ->
     left = width & (LANES - 1)
     if left:
         d = fma(load_first(X, x + j, left), load_first(w, at + j, left), d)
-    _prefetch_twice(X, near, far, width - 1)
+    _prefetch_twice(X, near, far, _last_lane(X))
     return total(add(add(a, b), add(c, d)))
 
 
@@ -104,7 +110,7 @@ def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray,
             c = _accumulate(load(X, xc + j), w, c)
             d = _accumulate(load(X, xd + j), w, d)
             j += LANES
-        _prefetch_twice(X, ahead, other, width - 1)
+        _prefetch_twice(X, ahead, other, _last_lane(X))
         if left:
             w = load_first(W, w0 + j, left), load_first(W, w1 + j, left), load_first(W, w2 + j, left)
             a = _accumulate(load_first(X, xa + j, left), w, a)
@@ -117,8 +123,8 @@ def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray,
         store(scores, unit + 2 * pitch, totals(c[0], c[1], c[2], zero))
         store(scores, unit + 3 * pitch, totals(d[0], d[1], d[2], zero))
     if last < 3:  # There was no second pass to prefetch the other two.
-        for j in range(0, width + items_per_line(X) - 1, items_per_line(X)):
-            _prefetch_twice(X, upcoming[2] * width, upcoming[3] * width, min(j, width - 1))
+        for j in range(0, _last_lane(X) + items_per_line(X), items_per_line(X)):
+            _prefetch_twice(X, upcoming[2] * width, upcoming[3] * width, min(j, _last_lane(X)))
 
 
 @helper

@@ -183,16 +183,17 @@ def run_epochs(
     rule: np.ndarray,
     tallies: np.ndarray,
     stop_when_clean: bool,
-) -> tuple[int, int]:
+) -> tuple[int, int, bool]:
     """Run up to one epoch per tally, from `position`, shuffling before each unless `stream` is empty.
 
-    Return the epochs finished and the position in the next (-1 after a score that is not finite). The call
-    ends after `budget` rows, so that Ctrl-C is heard, and if asked when a live unit has an epoch with no update.
+    The call ends after `budget` rows, so that Ctrl-C is heard, and if asked when a live unit has a clean epoch, with
+    no update. Return the epochs finished, the position in the next (-1 after a score that is not finite), and
+    whether a clean epoch ended the call.
     """
     done = 0
     while done < tallies.shape[0] and budget > 0:
         if position == 0 and stream.size:
-            shuffle(order, stream)
+            shuffle(order, stream, order.size, 1)
         put(beacon, POSITION, position)
         stop, tally = min(order.size, position + min(budget, item(beacon, STRIDE))), tallies[done]
         budget -= stop - position
@@ -221,5 +222,5 @@ def run_epochs(
         count = units.shape[1]
         for unit in range(1 if item(rule, JOINT) else count):
             if stop_when_clean and item(units, LIVE * count + unit) and not item(tally, UPDATES * count + unit):
-                return done, position
-    return done, position
+                return done, position, True
+    return done, position, False

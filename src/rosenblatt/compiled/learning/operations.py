@@ -15,8 +15,9 @@ from rosenblatt.compiled.learning.simd import item, prefetch, put
 
 # Rows are fetched this far ahead: enough to cover the memory's latency, and little enough to stay in L1.
 _BYTES_AHEAD = 6144
+_NONZEROS_AHEAD = 512
 _MOST_ROWS_AHEAD = 24
-_SPARSE_ROWS_AHEAD = 8
+_LEAST_SPARSE_ROWS_AHEAD = 8
 
 
 def is_sparse(rows: Any) -> bool:
@@ -56,9 +57,15 @@ def block_rows(rows: Any, weights: Any) -> Any:
 @by_type
 def rows_ahead(rows: Any) -> Any:
     """How many visits ahead to prefetch."""
-    if is_sparse(rows):
-        return lambda rows: _SPARSE_ROWS_AHEAD
-    return lambda rows: min(1 + _BYTES_AHEAD // (1 + matrix_of(rows).strides[0]), _MOST_ROWS_AHEAD)
+
+    def sparse_ahead(rows: Any) -> int:
+        count = _NONZEROS_AHEAD * rows.indptr.size // (1 + rows.data.size)
+        return max(min(count, _MOST_ROWS_AHEAD), _LEAST_SPARSE_ROWS_AHEAD)
+
+    def dense_ahead(rows: Any) -> int:
+        return min(1 + _BYTES_AHEAD // (1 + matrix_of(rows).strides[0]), _MOST_ROWS_AHEAD)
+
+    return sparse_ahead if is_sparse(rows) else dense_ahead
 
 
 @by_type

@@ -11,10 +11,10 @@ _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 
 @helper
-def shuffle(order: np.ndarray, stream: np.ndarray) -> None:
-    """Fisher-Yates, drawing from SplitMix64, whose state is the one uint64 in `stream`."""
+def shuffle(order: np.ndarray, stream: np.ndarray, top: int, bottom: int) -> None:
+    """The steps of Fisher-Yates that settle `order[bottom:top]`. `stream` holds the state of a SplitMix64."""
     state = item(stream, 0)
-    for size in range(order.size, 1, -1):
+    for size in range(top, bottom, -1):
         state += _GOLDEN
         bits = (state ^ (state >> np.uint64(30))) * _MIX_1
         bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
@@ -26,5 +26,5 @@ def shuffle(order: np.ndarray, stream: np.ndarray) -> None:
 
 
 @kernel
-def reshuffle(order: np.ndarray, stream: np.ndarray) -> None:
-    shuffle(order, stream)
+def shuffle_span(order: np.ndarray, stream: np.ndarray, top: int, bottom: int) -> None:
+    shuffle(order, stream, top, bottom)

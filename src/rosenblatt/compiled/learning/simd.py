@@ -76,7 +76,10 @@ def load(typing_context: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load_first(typing_context: Any, array: Any, index: Any, count: Any) -> Any:
-    """Up to `count` items from `index` on. The other lanes are zero, and their memory is not touched."""
+    """Up to `count` items from `index` on. The other lanes are zero.
+
+    Their memory need not exist, but if it does the processor may wait for it, so prefetch the whole vector.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = cgutils.intp_t(LANES)

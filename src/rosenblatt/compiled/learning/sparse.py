@@ -6,7 +6,23 @@ import numpy as np
 
 from rosenblatt.compiled.jit import helper
 from rosenblatt.compiled.learning.layout import SparseRows
-from rosenblatt.compiled.learning.simd import LANES, add, fma, item, load_first, prefetch, put, splat, store, total, vector_of
+from rosenblatt.compiled.learning.simd import (
+    LANES,
+    add,
+    fma,
+    item,
+    load_first,
+    prefetch,
+    put,
+    splat,
+    store,
+    total,
+    vector_of,
+)
+
+# The weights of a larger model are prefetched too, this many nonzeros ahead.
+_MOST_CACHED_WEIGHTS = 1 << 19
+_WEIGHTS_AHEAD = 24
 
 
 @helper
@@ -25,6 +41,7 @@ def _offset_to(rows: SparseRows, i: int, k: int) -> int:
     """How far row i starts from position k. Its end, which a shorter row's loop will not reach, is prefetched."""
     start, end = span(rows, i)
     _prefetch_value(rows, end - 1)
+    prefetch(rows.data, end + 2 * LANES - 2)  # The last lane of a padded step.
     _prefetch_value(rows, max(end - 9, start))
     return start - k
 
@@ -55,6 +72,7 @@ def dot(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, soon: int
         b = _add_four(rows, k + LANES, k + 2 * LANES, w, at, stride, b)
         k += 2 * LANES
     if k < end:  # One padded step: a loop over the last few would often end in a wrong guess.
+        _prefetch_value(rows, k + near)
         _prefetch_value(rows, k + far)
         a = _add_four(rows, k, end, w, at, stride, a)
         b = _add_four(rows, k + LANES, end, w, at, stride, b)
@@ -80,6 +98,11 @@ def _score_some(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, uni
     k, end = span(rows, i)
     while k < end:
         _prefetch_value(rows, k + far)
+        if W.size > _MOST_CACHED_WEIGHTS:
+            coming = unit + stride * item(rows.indices, min(k + _WEIGHTS_AHEAD, end - 1))
+            prefetch(W, coming)
+            prefetch(W, coming + count // 2 * LANES)
+            prefetch(W, coming + count * LANES - 1)
         x, at = splat(item(rows.data, k)), unit + stride * item(rows.indices, k)
         a = fma(x, load_first(W, at, left), a)
         b = fma(x, load_first(W, at + LANES, left - LANES), b)
