@@ -28,7 +28,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     seen = y[firsts]
     _check_classes(seen, firsts)
     try:
-        classes, positions = np.unique(seen, return_inverse=True)
+        classes, positions = _sorted_classes(seen)
     except TypeError:
         kinds = " and ".join(sorted({type(label).__name__ for label in seen}))
         raise ValueError(f"Unknown label type: y mixes {kinds}. Make the labels all text or all numbers.") from None
@@ -36,6 +36,14 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
         return classes, numbers
     # Two classes are the common case, and a subtraction is several times faster than a look-up.
     return classes, 1 - numbers if positions.tolist() == [1, 0] else positions.astype(np.uint16)[numbers]
+
+
+def _sorted_classes(seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and the position among them of each label that was `seen`."""
+    if seen.dtype.kind not in "iuUSO":  # Labels with different bits may be equal, as 0.0 and -0.0 are.
+        return np.unique(seen, return_inverse=True)
+    by_rank = seen.argsort()
+    return seen[by_rank], by_rank.argsort()
 
 
 def _number_bits(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +67,9 @@ def _number_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     firsts = np.fromiter(first_rows.values(), np.int64)
     if len(firsts) > MOST_CLASSES:
         _refuse_many(y[firsts], firsts)
-    return firsts, np.searchsorted(firsts, rows).astype(np.uint16)
+    number_of_row = np.empty(len(y), np.uint16)
+    number_of_row[firsts] = range(len(firsts))
+    return firsts, number_of_row[rows]
 
 
 def _refuse_many(seen: np.ndarray, firsts: np.ndarray) -> None:

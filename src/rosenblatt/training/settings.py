@@ -31,9 +31,10 @@ class Settings:
     threads: int = 1
 
     def __post_init__(self) -> None:
+        values, defaults = vars(self), vars(Settings)
         for name, (is_valid, wanted) in _CHECKS.items():
-            value = getattr(self, name)
-            if not is_valid(value):
+            value, default = values[name], defaults[name]
+            if not ((type(value) is type(default) and value == default) or is_valid(value)):
                 raise ValueError(f"The {name!r} parameter must be {wanted}. Got {value!r} instead.")
 
     @property
@@ -42,7 +43,7 @@ class Settings:
 
     @property
     def l1_step(self) -> float:
-        return self.l1_share * float(self.eta0) * float(self.alpha)
+        return self.l1_share * float(self.eta0) * float(self.alpha) if self.penalty else 0.0
 
     @property
     def decay(self) -> float:

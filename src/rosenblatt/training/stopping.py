@@ -70,11 +70,12 @@ class Stopping:
             self._track(tallies[:, LOSS] / self.n_rows if validation is None else -validation[None], self.settings.tol)
         self.n_epochs += len(tallies)
         self.clean = np.where(live, tallies[-1, UPDATES] == 0, self.clean)
-        stops = live & (self._out_of_patience() | (self.clean & self.settings.stops_when_clean))
+        self.live = live & ~self.clean if self.settings.stops_when_clean else live
+        if self.settings.tol is not None:
+            self.live = self.live & (self.improved_at > self.n_epochs - self.patience)
         if self.n_epochs >= self.settings.max_iter:
-            self.exhausted, stops = live & ~stops, live
-        self.live = live & ~stops
-        return stops
+            self.exhausted, self.live = self.live, np.zeros(len(live), bool)
+        return live ^ self.live
 
     def at_best(self, validation: np.ndarray) -> np.ndarray:
         """Which live units have never had a higher accuracy than `validation`."""
@@ -94,9 +95,6 @@ class Stopping:
         if self.settings.n_iter_no_change == "auto":
             self.plateaued = self.plateaued | (epochs - improved_at >= SHORT_WAIT).any(axis=0)
         self.best, self.improved_at = bests[-1], improved_at[-1]
-
-    def _out_of_patience(self) -> np.ndarray:
-        return (self.n_epochs - self.improved_at >= self.patience) & (self.settings.tol is not None)
 
 
 def report_of(watchers: list[Stopping]) -> Report:
