@@ -89,42 +89,63 @@ def _accumulate(x: Any, w: tuple, sums: tuple) -> tuple:
 
 
 @helper
-def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray, upcoming: FourRows) -> None:
-    """Four rows against all units, three units at a time: seven loads feed twelve sums."""
-    width, last, stride, pitch = X.shape[-1], W.shape[0] - 1, W.shape[1], scores.shape[1]
+def _totals(sums: tuple, count: int) -> Any:
+    zero = splat(0.0)
+    return totals(sums[0], sums[1], sums[2] if count > 2 else zero, zero)
+
+
+@helper
+def _score_tile(
+    X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray, unit: int, count: int, ahead: int, other: int
+) -> None:
+    """Four rows against two or three units. `count` is a constant, so unused sums compile away."""
+    width, stride, pitch = X.shape[-1], W.shape[1], scores.shape[1]
     xa, xb, xc, xd = rows[0] * width, rows[1] * width, rows[2] * width, rows[3] * width
+    w0, w1, w2 = unit * stride, (unit + 1) * stride, (unit + count - 1) * stride
     zero, left = splat(0.0), width & (LANES - 1)
-    for unit in range(0, last + 1, 3):
-        w0, w1, w2 = unit * stride, min(unit + 1, last) * stride, min(unit + 2, last) * stride
+    a = b = c = d = (zero, zero, zero)
+    j = 0
+    while j + LANES <= width:
+        prefetch(X, ahead + j)
+        ahead, other = other, ahead
+        w = load(W, w0 + j), load(W, w1 + j), load(W, w2 + j)
+        a = _accumulate(load(X, xa + j), w, a)
+        b = _accumulate(load(X, xb + j), w, b)
+        c = _accumulate(load(X, xc + j), w, c)
+        d = _accumulate(load(X, xd + j), w, d)
+        j += LANES
+    _prefetch_twice(X, ahead, other, _last_lane(X))
+    if left:
+        w = load_first(W, w0 + j, left), load_first(W, w1 + j, left), load_first(W, w2 + j, left)
+        a = _accumulate(load_first(X, xa + j, left), w, a)
+        b = _accumulate(load_first(X, xb + j, left), w, b)
+        c = _accumulate(load_first(X, xc + j, left), w, c)
+        d = _accumulate(load_first(X, xd + j, left), w, d)
+    # Each store spills into the next units' place, or into the padding.
+    store(scores, unit, _totals(a, count))
+    store(scores, unit + pitch, _totals(b, count))
+    store(scores, unit + 2 * pitch, _totals(c, count))
+    store(scores, unit + 3 * pitch, _totals(d, count))
+
+
+@helper
+def score_four(X: np.ndarray, rows: FourRows, W: np.ndarray, scores: np.ndarray, upcoming: FourRows) -> None:
+    """Four rows against all units, of which there are two or more. With three a pass, seven loads feed twelve sums."""
+    width, unit = X.shape[-1], 0
+    ahead, other, third, fourth = upcoming[0] * width, upcoming[1] * width, upcoming[2] * width, upcoming[3] * width
+    while unit < W.shape[0]:
+        left = W.shape[0] - unit
+        if left == 3 or left > 4:
+            _score_tile(X, rows, W, scores, unit, 3, ahead, other)
+            unit += 3
+        else:
+            _score_tile(X, rows, W, scores, unit, 2, ahead, other)
+            unit += 2
         # Each pass prefetches two of the upcoming rows, by turns.
-        ahead, other = (upcoming[2], upcoming[3]) if unit & 1 else (upcoming[0], upcoming[1])
-        ahead, other = ahead * width, other * width
-        a = b = c = d = (zero, zero, zero)
-        j = 0
-        while j + LANES <= width:
-            prefetch(X, ahead + j)
-            ahead, other = other, ahead
-            w = load(W, w0 + j), load(W, w1 + j), load(W, w2 + j)
-            a = _accumulate(load(X, xa + j), w, a)
-            b = _accumulate(load(X, xb + j), w, b)
-            c = _accumulate(load(X, xc + j), w, c)
-            d = _accumulate(load(X, xd + j), w, d)
-            j += LANES
-        _prefetch_twice(X, ahead, other, _last_lane(X))
-        if left:
-            w = load_first(W, w0 + j, left), load_first(W, w1 + j, left), load_first(W, w2 + j, left)
-            a = _accumulate(load_first(X, xa + j, left), w, a)
-            b = _accumulate(load_first(X, xb + j, left), w, b)
-            c = _accumulate(load_first(X, xc + j, left), w, c)
-            d = _accumulate(load_first(X, xd + j, left), w, d)
-        # Each store spills one lane into the next units' place, or into the padding.
-        store(scores, unit, totals(a[0], a[1], a[2], zero))
-        store(scores, unit + pitch, totals(b[0], b[1], b[2], zero))
-        store(scores, unit + 2 * pitch, totals(c[0], c[1], c[2], zero))
-        store(scores, unit + 3 * pitch, totals(d[0], d[1], d[2], zero))
-    if last < 3:  # There was no second pass to prefetch the other two.
+        ahead, other, third, fourth = third, fourth, ahead, other
+    if unit <= 3:  # There was no second pass.
         for j in range(0, _last_lane(X) + items_per_line(X), items_per_line(X)):
-            _prefetch_twice(X, upcoming[2] * width, upcoming[3] * width, min(j, _last_lane(X)))
+            _prefetch_twice(X, ahead, other, min(j, _last_lane(X)))
 
 
 @helper
