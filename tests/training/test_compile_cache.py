@@ -25,9 +25,9 @@ def install(tmp_path):
     return shutil.copytree(source, tmp_path / "rosenblatt", ignore=shutil.ignore_patterns("__pycache__"))
 
 
-def start(install, dtype="f8", **environment):
+def start(install, dtype="f8", program=PROGRAM, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, "-c", PROGRAM, dtype]
+    command = [sys.executable, "-c", program, dtype]
     return subprocess.Popen(command, cwd=install.parent, env=inherited | environment, stdout=subprocess.PIPE, text=True)
 
 
@@ -57,3 +57,38 @@ def test_an_install_with_nowhere_to_write(install):
     blocked = str(install / "py.typed" / "folder")
     assert answer(start(install, HOME=blocked, XDG_CACHE_HOME=blocked)) == "True 0"
     assert not list(install.rglob("*.nbc"))
+
+
+INTERRUPTED = """
+import signal, threading, numpy as np
+from numba.core import event
+from rosenblatt.compiled.learning.checks import all_tame
+
+heard = threading.Event()
+
+class Interrupt(event.Listener):
+    def on_start(self, _):
+        if not heard.is_set():
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            heard.wait(30)
+
+    def on_end(self, _):
+        pass
+
+event.register("numba:compile", Interrupt())
+try:
+    all_tame(np.ones(2))
+except KeyboardInterrupt:
+    heard.set()
+    print("interrupted")
+"""
+
+
+def test_ctrl_c_is_heard_at_once_and_the_compile_goes_on_unharmed(install):
+    assert answer(start(install, program=INTERRUPTED)) == "interrupted"
+    assert answer(start(install)) == "True 1"
+
+
+def test_turning_the_compiler_off_is_refused_by_name(install, capfd):
+    assert answer(start(install, NUMBA_DISABLE_JIT="1")) == ""
+    assert "Unset NUMBA_DISABLE_JIT" in capfd.readouterr().err

@@ -26,7 +26,8 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 def _source_stamp(folder: Path) -> bytes:
     """A digest of all that a kernel in `folder` may call: that folder and the modules beside this one."""
     sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return hashlib.sha256(b"".join([numba.__version__.encode(), *map(Path.read_bytes, sources)])).digest()
+    versions = f"{numba.__version__} {sys.version}"  # The latter tells free-threaded builds apart.
+    return hashlib.sha256(b"".join([versions.encode(), *map(Path.read_bytes, sources)])).digest()
 
 
 class _SignatureFiles:

@@ -1,6 +1,9 @@
 """The compile options, in one place."""
 
+import functools
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +18,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
 
+if numba.config.DISABLE_JIT:
+    raise RuntimeError("rosenblatt's loops run only when compiled. Unset NUMBA_DISABLE_JIT.")
+
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
@@ -24,7 +30,20 @@ def kernel(function: F) -> F:
     """
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     attach_cache(dispatcher)
+    dispatcher.compile = functools.partial(_out_of_reach_of_ctrl_c, dispatcher.compile)
     return cast(F, dispatcher)
+
+
+def _out_of_reach_of_ctrl_c(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile on another thread. Inside Numba, Ctrl-C may be swallowed, or break every later compile."""
+    if threading.current_thread() is not threading.main_thread():
+        return compile_for(signature)
+    pool = ThreadPoolExecutor(1)
+    compiling = pool.submit(compile_for, signature)
+    try:
+        return compiling.result()
+    finally:
+        pool.shutdown(wait=compiling.done())
 
 
 def helper(function: F) -> F:
