@@ -285,3 +285,23 @@ def test_starting_weights_may_be_sparse_but_not_huge_or_of_another_width():
     model.coef_ = expected.coef_ * 1e250
     with pytest.raises(ValueError, match="a value past"):
         model.partial_fit(X, y)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("dtype", ["f4", "i1", "i2", "u2"])
+def test_only_a_frame_of_float32_gets_float32_weights(frame, dtype):
+    model = Perceptron().fit(frame(X.astype(dtype)), y)
+    assert model.coef_.dtype == (np.float32 if dtype == "f4" else np.float64)
+
+
+@pytest.mark.parametrize("shown", [False, True])
+@pytest.mark.parametrize(("n_classes", "classes"), [(2, [4, 5, 6]), (3, [4, 5]), (3, [4, 5, 6, 7]), (2, [[4], [5]])])
+def test_classes_that_do_not_fit_are_refused_for_one_row_too(n_classes, classes, shown):
+    model = Perceptron().fit(X, y % n_classes)
+    row = X[model.predict(X).argmin()]
+    if shown:
+        model.densify()
+    model.classes_ = classes
+    for call in (lambda: model.predict(X), lambda: model.predict(row[None]), lambda: model.predict_one(row)):
+        with pytest.raises(ValueError, match="does not fit"):
+            call()

@@ -284,3 +284,12 @@ def test_a_series_or_a_one_row_frame_is_matched_by_name(form):
     model.learn_one(form({"b": 1.0, "a": 0.0}), "right")
     assert (model.feature_names_in_.tolist(), model.coef_.tolist()) == (["a", "b"], [[-1, 1]])
     assert model.predict_one(form({"b": 5.0, "a": 0.0})) == "right"
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "M8[D]", "m8[ns]"])
+@pytest.mark.parametrize("options", [{}, {"penalty": "l1"}])
+def test_a_time_comes_back_from_predict_one_as_given(dtype, options):
+    model = Perceptron(**options).partial_fit(X, y.astype(dtype))
+    for row in (X[0], X[0].tolist()):
+        label = model.predict_one(row)
+        assert (label, label.dtype) == (model.predict(X)[0], dtype)

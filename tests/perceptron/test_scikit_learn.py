@@ -11,16 +11,16 @@ import pandas as pd
 import pytest
 from oracle import assert_same_model, noisy_data
 from scipy import sparse
-from sklearn import linear_model
+from sklearn import config_context, get_config, linear_model
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_selection import SelectFromModel
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rosenblatt import Perceptron
+from rosenblatt import KernelPerceptron, Perceptron
 
 X, y = noisy_data(0, n_rows=300, density=1)
 WEIGHT_IS_NOT_REPETITION = "one update of weight 2 is not two visits, here or in scikit-learn's class"
@@ -140,3 +140,38 @@ def test_feature_names_are_checked():
     with pytest.warns(UserWarning, match="feature names"):
         model.predict(X[:1, :3])
     assert not hasattr(model.fit(X, y), "feature_names_in_")
+
+
+def test_feature_names_set_by_hand_hold_for_one_row_too():
+    model = Perceptron(shuffle=False).fit(pd.DataFrame({"a": [1, 0], "b": [0, 1]}), ["first", "second"])
+    model.feature_names_in_ = np.array(["b", "a"], object)
+    assert model.predict_one({"a": 1}) == model.predict(pd.DataFrame({"b": [0], "a": [1]}))[0] == "second"
+    del model.feature_names_in_
+    with pytest.raises(ValueError, match="key 'a'"):
+        model.predict_one({"a": 1})
+
+
+def test_one_number_may_be_set_as_every_intercept():
+    model = Perceptron().fit(X, y)
+    model.intercept_ = 2
+    np.testing.assert_allclose(model.decision_function(X), X @ model.coef_.T + 2)
+
+
+@pytest.mark.skipif("sparse_interface" not in get_config(), reason="this scikit-learn has no such setting")
+@pytest.mark.parametrize(("interface", "kind"), [("sparray", sparse.csr_array), ("spmatrix", sparse.csr_matrix)])
+def test_sparse_attributes_follow_the_configured_interface(interface, kind):
+    rows = sparse.csr_array(X)
+    with config_context(sparse_interface=interface):
+        linear, dual = Perceptron().fit(X, y).sparsify(), KernelPerceptron().fit(rows, y)
+    assert type(linear.coef_) is type(dual.support_vectors_) is kind
+    np.testing.assert_allclose(dual.decision_function(rows), dual.decision_function(X), atol=1e-9)
+
+
+def test_routed_weights_reach_fit_and_score():
+    def scores(kind):
+        model = kind(shuffle=False, tol=None, max_iter=2)
+        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        return cross_validate(model, X, y, params={"sample_weight": np.linspace(0.1, 3, len(y))})["test_score"]
+
+    with config_context(enable_metadata_routing=True):
+        np.testing.assert_allclose(scores(Perceptron), scores(linear_model.Perceptron))

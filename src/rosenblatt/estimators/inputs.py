@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
@@ -85,6 +86,11 @@ def matching_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order:
 
 def _may_have_names(X: Any) -> bool:
     return not (isinstance(X, np.ndarray | list | tuple) or sparse.issparse(X))
+
+
+def csr_type() -> type:
+    """The class that scikit-learn's `sparse_interface` setting, which older releases lack, asks for."""
+    return sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
 
 
 def seed_from(random_state: Any) -> int:

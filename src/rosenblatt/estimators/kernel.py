@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.estimators.inputs import (
     checked_labels,
     checked_rows,
+    csr_type,
     learn_features,
     matching_rows,
     seed_from,
@@ -150,7 +151,7 @@ class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
 def _matrix(rows: Rows) -> Any:
     """Checked rows as a float64 array or canonical CSR matrix, which is what the kernels take."""
     check_values(rows)
-    return as_float_matrix(rows, "csr_matrix")
+    return as_float_matrix(rows, csr_type().__name__)
 
 
 def _scores(fitted: Any, X: Any) -> np.ndarray:

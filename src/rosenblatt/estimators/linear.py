@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.compiled.learning.single_row import REFUSED, classify_by_model
-from rosenblatt.estimators.inputs import checked_rows, matching_rows, threads_from
+from rosenblatt.estimators.inputs import checked_rows, csr_type, matching_rows, threads_from
 from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, only_row
 from rosenblatt.training.model import LinearModel, narrow
@@ -52,7 +52,10 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
 
     def _set_coefficient(self, name: str, value: Any) -> None:
         shown = self._coefficients() if self._online else self._shown or {}
-        self._shown = shown | {name: value if sparse.issparse(value) else np.asarray(value)}
+        shown = shown | {name: value if sparse.issparse(value) else np.asarray(value)}
+        if len(shown) == 2 and shown["intercept"].ndim == 0 and shown["coef"].ndim == 2 and shown["coef"].shape[0] > 1:
+            shown["intercept"] = np.full(shown["coef"].shape[0], shown["intercept"])  # scikit-learn broadcasts it.
+        self._shown = shown
 
     @property
     def coef_(self) -> Any:
@@ -123,7 +126,7 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
     def _predict_rows(self, rows: Rows) -> np.ndarray:
         model, rows = self._model_for(rows)
         numbers, classes = model.predict(rows, self._scoring_threads()), self.classes_
-        if classes.shape not in ([(1,), (2,)] if len(model.coef) == 1 else [(len(model.coef),)]):
+        if not _classes_fit(classes, len(model.coef)):
             raise ValueError(f"classes_ of shape {classes.shape} does not fit {len(model.coef)} rows of coef_.")
         # Clipped, because a stream may have brought only one class so far.
         return np.take(classes, numbers, mode="clip")
@@ -135,16 +138,18 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
         ----------
         x : 1-D array, list, one-row sparse matrix, or dict keyed by column number or fitted feature name
         """
-        if type(x) is np.ndarray and x.dtype is FLOAT64 and x.ndim == 1:
-            number = self._classify(x.ravel())
-            if number != REFUSED:
-                return self.classes_.item(number)
-        self._require_fitted()
-        X = as_one_row_matrix(x, self._columns or {}, getattr(self, "n_features_in_", None))
-        row = only_row(X)
-        if row is not None and (number := self._classify(row)) != REFUSED:
-            return self.classes_.item(number)
-        return self._predict_rows(self._one_matching_row(X)).item()
+        plain = type(x) is np.ndarray and x.dtype is FLOAT64 and x.ndim == 1
+        if plain and (number := self._classify(x.ravel())) != REFUSED:
+            labels = self.classes_
+        else:
+            self._require_fitted()
+            X = as_one_row_matrix(x, self._columns or {}, getattr(self, "n_features_in_", None))
+            if (row := only_row(X)) is not None and (number := self._classify(row)) != REFUSED:
+                labels = self.classes_
+            else:
+                labels, number = self._predict_rows(self._one_matching_row(X)), 0
+        # `item` would turn a time in nanoseconds into an integer.
+        return labels[number] if labels.dtype.kind in "mM" else labels.item(number)
 
     def _one_matching_row(self, X: Any) -> Rows:
         rows = checked_rows(self, X)
@@ -154,22 +159,27 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
 
     def _classify(self, row: Rows) -> int:
         """The class number of one row, or REFUSED if the row or the model needs the general path."""
-        shown = self._shown
-        if shown is None:
-            number = self._online.classify_row(row) if self._online else REFUSED
-        else:
+        shown, online = self._shown, self._online
+        if shown is not None:
             coef, intercept = shown.get("coef"), shown.get("intercept")
             if not (type(coef) is type(intercept) is np.ndarray and coef.ndim == 2 and intercept.ndim == 1):
                 return REFUSED
             if not (coef.dtype is intercept.dtype and coef.dtype.char in "df" and coef.flags.forc):
                 return REFUSED
-            number = classify_by_model(row, coef, intercept)
-        return number if number == REFUSED or number < len(self.classes_) else REFUSED
+            number, n_units = classify_by_model(row, coef, intercept), len(coef)
+        elif online is not None:
+            number, n_units = online.classify_row(row), online.learner.state.n_units
+        else:
+            return REFUSED
+        if number == REFUSED:
+            return REFUSED
+        classes = self.classes_
+        return number if number < len(classes) and _classes_fit(classes, n_units) else REFUSED
 
     def sparsify(self) -> Self:
         """Store `coef_` as a sparse matrix, which saves memory when most weights are zero, as under L1."""
         self._require_fitted()
-        self.coef_ = sparse.csr_matrix(self.coef_)
+        self.coef_ = csr_type()(self.coef_)
         return self
 
     def densify(self) -> Self:
@@ -189,3 +199,8 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _classes_fit(classes: np.ndarray, n_units: int) -> bool:
+    """One weight vector serves one class or two, and more serve one each."""
+    return classes.ndim == 1 and (len(classes) == n_units or (n_units == 1 and len(classes) == 2))

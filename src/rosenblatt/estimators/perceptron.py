@@ -155,6 +155,13 @@ class Perceptron(LinearClassifier):
             self.__dict__[name] = value
         else:
             object.__setattr__(self, name, np.atleast_1d(value) if name == "classes_" else value)
+        if name == "feature_names_in_":
+            self._number_columns()
+
+    def __delattr__(self, name: str) -> None:
+        object.__delattr__(self, name)
+        if name == "feature_names_in_":
+            self._number_columns()
 
     def __copy__(self) -> Self:
         """Rows are learned in place, so a copy needs a learner of its own."""
@@ -184,7 +191,10 @@ class Perceptron(LinearClassifier):
 
     def _set_features(self, features: dict[str, Any]) -> None:
         set_features(self, features)
-        names = features.get("feature_names_in_")
+        self._number_columns()
+
+    def _number_columns(self) -> None:
+        names = getattr(self, "feature_names_in_", None)
         self._columns = None if names is None else {name: column for column, name in enumerate(names)}
 
     def _restore(
@@ -410,7 +420,11 @@ def _learn_alike(one: Settings, other: Settings) -> bool:
 
 def _coef_dtype(X: Any, rows: Rows) -> np.dtype:
     """float32 for float32 input, as in scikit-learn. Small integers are read as float32 too, but get float64."""
-    return rows.dtype if rows.dtype == np.float32 == getattr(X, "dtype", np.float32) else FLOAT64
+    if rows.dtype != np.float32:
+        return FLOAT64
+    if hasattr(type(X), "dtypes"):  # Each kind of data frame has dtypes of its own, which share only their names.
+        return rows.dtype if any("float32" in str(dtype).lower() for dtype in set(X.dtypes)) else FLOAT64
+    return rows.dtype if getattr(X, "dtype", None) == rows.dtype else FLOAT64
 
 
 def _only_item(values: Any) -> Any:

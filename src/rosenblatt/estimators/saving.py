@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from rosenblatt.estimators.inputs import set_features
+from rosenblatt.estimators.inputs import csr_type, set_features
 from rosenblatt.estimators.kernel import KernelPerceptron
 from rosenblatt.estimators.kernel_functions import KernelFunction
 from rosenblatt.estimators.perceptron import Perceptron
@@ -266,7 +266,7 @@ def _restore_kernel(parts: Parts) -> KernelPerceptron:
         )
         indptr = parts.array("vectors.indptr", np.int64, shape[0] + 1)
         sparse_rows(data, indices, indptr, width)  # SciPy would trust the indices.
-        vectors = sparse.csr_matrix((data, indices, indptr), shape)
+        vectors = csr_type()((data, indices, indptr), shape)
     else:
         vectors = parts.array("vectors", np.float64, *shape)
     fitted = {
