@@ -112,3 +112,26 @@ def test_the_rbf_kernel_does_not_depend_on_the_origin(n_rows):
     X, y = noisy_data(0, n_rows, n_features=4, density=1, integers=True)
     near, far = (KernelPerceptron(max_iter=3, tol=None).fit(X + shift, y) for shift in (0, 1e10))
     np.testing.assert_allclose(far.decision_function(X + 1e10), near.decision_function(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [200, 1100])
+@pytest.mark.parametrize("learned", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("scored", [np.asarray, sparse.csr_array])
+def test_the_rbf_kernel_ignores_an_offset_in_some_columns_of_sparse_rows(n_rows, learned, scored):
+    X, y = noisy_data(0, n_rows, n_features=6, integers=True)
+    model, moved = KernelPerceptron(gamma=0.1, max_iter=3, tol=None), X + np.array([0, 1e10, 0, 0, -1e9, 0])
+    expected = model.fit(X, y).decision_function(X)
+    np.testing.assert_allclose(model.fit(learned(moved), y).decision_function(scored(moved)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [900, 2000])
+def test_long_sparse_rows_meet_in_products_short_enough_for_ctrl_c(n_rows):
+    X, y = noisy_data(0, n_rows, n_features=200, density=1)
+    multiplications = []
+
+    def linear(A, B):
+        multiplications.append(A.shape[0] * B.nnz)
+        return A.toarray() @ B.toarray().T
+
+    KernelPerceptron(kernel=linear, max_iter=2, tol=None, average=True).fit(sparse.csr_array(X), y)
+    assert max(multiplications) < 30_000_000

@@ -55,8 +55,9 @@ class KernelFunction:
 
     def _radial(self, A: Any, B: Any) -> np.ndarray:
         lengths = row_norms(B, squared=True)
-        if self.gamma * lengths.min() > _FAR_FROM_ORIGIN and not (sparse.issparse(A) or sparse.issparse(B)):
-            A, B = A - B[0], B - B[0]
+        if self.gamma * lengths.min() > _FAR_FROM_ORIGIN:
+            origin = _common_offset(B) if sparse.issparse(A) or sparse.issparse(B) else B[0]
+            A, B = _moved(A, origin), _moved(B, origin)
             lengths = row_norms(B, squared=True)
         values = safe_sparse_dot(A, B.T, dense_output=True)
         values -= 0.5 * row_norms(A, squared=True)[:, None]
@@ -74,6 +75,19 @@ class KernelFunction:
                 "It must take two matrices and return a value for each pair of their rows."
             )
         return values
+
+
+def _common_offset(B: Any) -> np.ndarray:
+    """The first row, in the columns that no row has a zero in, so that moving there keeps sparse rows sparse."""
+    if not sparse.issparse(B):
+        return B[0] * B.all(axis=0)
+    return B[:1].toarray()[0] * (np.bincount(B.indices[B.data != 0], minlength=B.shape[1]) == B.shape[0])
+
+
+def _moved(X: Any, origin: np.ndarray) -> Any:
+    if not sparse.issparse(X):
+        return X - origin
+    return X - type(X)(origin[None])[np.zeros(X.shape[0], np.intp)]
 
 
 def _power(values: np.ndarray, degree: int) -> np.ndarray:

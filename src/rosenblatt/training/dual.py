@@ -6,7 +6,7 @@ kernel is computed once for each row and update, whatever the number of classes 
 rows are learned in small blocks by the ordinary epoch, from the block's own Gram matrix.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -30,15 +30,26 @@ MOST_ROWS_FOR_GRAM = 1024
 _BLOCK_ROWS = 128
 _UPDATES_PER_PRODUCT = 256
 _KERNEL_VALUES_PER_PRODUCT = 1 << 20
+# Ctrl-C is heard between products, so each has at most some tens of milliseconds of multiplications.
+_DENSE_WORK_PER_PRODUCT, _SPARSE_WORK_PER_PRODUCT = 1 << 30, 1 << 24
+
+
+def _slabs(X: Any, support: Any) -> Iterator[slice]:
+    """The parts of X to compare with the `support` rows, one product each."""
+    dense = isinstance(X, np.ndarray) and isinstance(support, np.ndarray)
+    work = _DENSE_WORK_PER_PRODUCT if dense else _SPARSE_WORK_PER_PRODUCT
+    # `size` counts stored values, and a row of X meets each at most once. Every product also has to read them all,
+    # which is why a slab is no smaller than a block.
+    size = max(min(_KERNEL_VALUES_PER_PRODUCT // support.shape[0], work // max(support.size, 1)), _BLOCK_ROWS)
+    return (slice(start, start + size) for start in range(0, X.shape[0], size))
 
 
 def expand(kernel: Kernel, X: Any, support: Any, coef: np.ndarray) -> np.ndarray:
     """The (rows, units) sums over the `support` rows of coefficient times kernel value, a slab at a time."""
     sums = np.zeros((X.shape[0], len(coef)))
     if support.shape[0]:
-        size = max(_KERNEL_VALUES_PER_PRODUCT // support.shape[0], _BLOCK_ROWS)
-        for start in range(0, X.shape[0], size):
-            sums[start : start + size] = kernel(X[start : start + size], support) @ coef.T
+        for slab in _slabs(X, support):
+            sums[slab] = kernel(X[slab], support) @ coef.T
     return sums
 
 
@@ -47,7 +58,7 @@ def fit_dual(
 ) -> tuple[LinearModel, Report]:
     """Learn a coefficient for each row and unit. With no `kernel`, X is the Gram matrix."""
     if kernel is None or X.shape[0] <= MOST_ROWS_FOR_GRAM:
-        gram: Any = as_rows(X if kernel is None else kernel(X, X))
+        gram: Any = as_rows(X if kernel is None else np.vstack([kernel(X[slab], X) for slab in _slabs(X, X)]))
         learner, report = fit(GramRows(gram), labels, n_classes, settings)
         return learner.model(), report
 
