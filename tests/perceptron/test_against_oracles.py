@@ -139,3 +139,21 @@ def test_sparse_rows_of_every_length(n_classes, options):
     assert_same_model(ours, naive)
     np.testing.assert_allclose(ours.decision_function(rows), (X @ naive.coef_.T + naive.intercept_).squeeze())
     assert one_by_one == ours.predict(X).tolist()
+
+
+@pytest.mark.parametrize("n_classes", [*range(2, 14), 19, 20, 21, 41])
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, sparse.csr_array])
+def test_scores_of_any_number_of_classes_and_any_stored_coefficients(n_classes, layout):
+    X, y = noisy_data(n_classes, n_rows=n_classes + 60, n_features=n_classes % 7 * 3 + 1, n_classes=n_classes)
+    X = np.round(3 * X)
+    X[::9] = 0
+    naive = NaivePerceptron().fit(X, y)
+    scores = X @ naive.coef_.T + naive.intercept_
+    classes = scores.argmax(axis=1) if n_classes > 2 else scores[:, 0] > 0
+    model = Perceptron(**FIXED).fit(layout(X), y)
+    assert_same_model(model, naive, exact=True)
+    for stored in (np.ascontiguousarray, np.asfortranarray, np.float32, np.int64, sparse.csr_array):
+        model.coef_ = stored(naive.coef_)
+        for size in (1, 5, 33, len(X)):
+            assert (model.decision_function(layout(X[:size])).reshape(size, -1) == scores[:size]).all()
+            assert (model.predict(layout(X[:size])) == classes[:size]).all()

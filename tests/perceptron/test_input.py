@@ -305,3 +305,9 @@ def test_classes_that_do_not_fit_are_refused_for_one_row_too(n_classes, classes,
     for call in (lambda: model.predict(X), lambda: model.predict(row[None]), lambda: model.predict_one(row)):
         with pytest.raises(ValueError, match="does not fit"):
             call()
+
+
+def test_scores_that_float32_cannot_hold_stay_float64():
+    large = (X * 1e20).astype("f4")
+    model = Perceptron().fit(large, y)
+    np.testing.assert_allclose(model.decision_function(large), large.astype("f8") @ model.coef_.T + model.intercept_)

@@ -1,5 +1,6 @@
 """The fitted side of `Perceptron`: its coefficients, and predictions from them."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -111,7 +112,8 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
         model, rows = self._model_for(self._rows_to_score(X))
         scores = model.scores(rows, self._scoring_threads())
         if rows.dtype == model.coef.dtype == np.float32:
-            scores = scores.astype(np.float32)
+            with suppress(FloatingPointError), np.errstate(over="raise"):  # Scores out of its range stay float64.
+                scores = scores.astype(np.float32)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
