@@ -23,9 +23,10 @@ from rosenblatt.estimators.kernel_functions import KernelFunction, resolve_gamma
 from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
 from rosenblatt.estimators.reporting import warn_of_mistakes
 from rosenblatt.training.dual import expand, fit_dual
-from rosenblatt.training.model import classes_of
+from rosenblatt.training.model import LinearModel, classes_of
 from rosenblatt.training.rows import Rows, as_float_matrix, check_values
 from rosenblatt.training.settings import Settings
+from rosenblatt.training.stopping import Report
 
 
 class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
@@ -34,7 +35,7 @@ class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
     Parameters
     ----------
     kernel : {"linear", "poly", "rbf", "sigmoid", "precomputed"} or callable, default="rbf"
-        A callable takes two matrices of rows and returns the matrix of their kernel values. With
+        A callable takes two float64 matrices of rows and returns the matrix of their kernel values. With
         "precomputed", X holds each row's kernel values against the training rows.
     degree : int, default=3
         The degree of "poly", which is (gamma x.z + coef0) ** degree.
@@ -107,20 +108,10 @@ class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
 
         model, report = fit_dual(None if precomputed else kernel, X, labels, len(classes), settings)
         support = np.flatnonzero(model.coef.any(axis=0))
-        fitted = {
-            "_kernel": kernel,
-            "gamma_": kernel.gamma,
-            "classes_": classes,
-            "support_": support,
-            "support_vectors_": np.empty((0, X.shape[1])) if precomputed else X[support],
-            "dual_coef_": model.coef[:, support],
-            "intercept_": model.intercept,
-            "n_iter_": report.n_epochs,
-            "n_updates_": report.n_updates,
-            "converged_": report.converged,
-            "stop_reason_": report.stop_reason,
-            "history_": report.history,
-        }
+        vectors = np.empty((0, X.shape[1])) if precomputed else X[support]
+        fitted = fitted_attributes(
+            kernel, classes, support, vectors, model._replace(coef=model.coef[:, support]), report
+        )
         if report.cut_short:
             warn_of_mistakes(classes_of(_scores(fitted, X)) != labels, settings.max_iter)
         set_features(self, features | fitted)
@@ -146,6 +137,26 @@ class KernelPerceptron(LazyClassifierMixin, BaseEstimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
+
+
+def fitted_attributes(
+    kernel: KernelFunction, classes: np.ndarray, support: np.ndarray, vectors: Any, dual: LinearModel, report: Report
+) -> dict[str, Any]:
+    """What a fit or a model file gives the estimator. `dual` has a column for each support vector."""
+    return {
+        "_kernel": kernel,
+        "gamma_": kernel.gamma,
+        "classes_": classes,
+        "support_": support,
+        "support_vectors_": vectors,
+        "dual_coef_": dual.coef,
+        "intercept_": dual.intercept,
+        "n_iter_": report.n_epochs,
+        "n_updates_": report.n_updates,
+        "converged_": report.converged,
+        "stop_reason_": report.stop_reason,
+        "history_": report.history,
+    }
 
 
 def _matrix(rows: Rows) -> Any:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.estimators.table import spell_labels
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.source import Source
-from rosenblatt.tables.labels import Classes, spell_number
+from rosenblatt.tables.labels import Classes
 from rosenblatt.tables.model import Feature, strongest_features
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose
@@ -28,7 +29,7 @@ class EstimatorOnFiles:
         # Columns are matched here, so the estimator need not ask for their names.
         self._names = list(vars(self.estimator).pop("feature_names_in_", []))
         self._width = estimator.n_features_in_
-        labels = [spell_number(x) if isinstance(x, float) else str(x) for x in estimator.classes_.tolist()]
+        labels = spell_labels(estimator.classes_)
         verbatim = not Classes(labels, verbatim=False).are_distinct()
         self.classes, self.schema = Classes(labels, verbatim), Schema()
         self._target: int | None = None

@@ -19,7 +19,15 @@ from rosenblatt.estimators.inputs import (
 )
 from rosenblatt.estimators.linear import LinearClassifier
 from rosenblatt.estimators.reporting import epoch_bar, warn_of_mistakes
-from rosenblatt.estimators.single_row import FLOAT64, as_one_row_matrix, by_name, is_keyed, only_row
+from rosenblatt.estimators.single_row import (
+    FLOAT64,
+    as_one_row_matrix,
+    by_name,
+    is_keyed,
+    is_usable_weight,
+    only_item,
+    only_row,
+)
 from rosenblatt.training.class_weights import ClassWeight, check_class_weight, weights_for_fit
 from rosenblatt.training.examples import as_sample_weight, check_lengths
 from rosenblatt.training.fit import LARGEST_WEIGHT, fit
@@ -28,7 +36,7 @@ from rosenblatt.training.learner import Learner, count_units
 from rosenblatt.training.model import LinearModel
 from rosenblatt.training.online import OnlineClassifier
 from rosenblatt.training.rows import Rows, SparseRows, check_values
-from rosenblatt.training.settings import LARGEST_STEP, Settings, is_flag
+from rosenblatt.training.settings import Settings, is_flag
 
 _SHARED_PARAMETERS = [field.name for field in dataclasses.fields(Settings) if field.name not in ("seed", "threads")]
 _PARAMETERS = frozenset([*_SHARED_PARAMETERS, "class_weight", "n_jobs", "random_state", "verbose", "warm_start"])
@@ -287,8 +295,8 @@ class Perceptron(LinearClassifier):
         if online is not None and classes is not None and online.is_declared_as(classes):
             classes = None
         if online is not None and classes is None and self._columns is None and (row := only_row(X)) is not None:
-            weight = 1.0 if sample_weight is None else _only_item(sample_weight)
-            if _is_usable_weight(weight) and online.learn_row(row, _only_item(y), self.class_weight, weight):
+            weight = 1.0 if sample_weight is None else only_item(sample_weight)
+            if is_usable_weight(weight) and online.learn_row(row, only_item(y), self.class_weight, weight):
                 return self
         y = checked_labels(self, y)
         if self.__sklearn_is_fitted__():
@@ -306,7 +314,7 @@ class Perceptron(LinearClassifier):
         y : label
         sample_weight : float, default=1.0
         """
-        online = self._current if _is_usable_weight(sample_weight) else None
+        online = self._current if is_usable_weight(sample_weight) else None
         plain = type(x) is np.ndarray and x.dtype is FLOAT64 and x.ndim == 1
         if online and plain and online.learn_row(x.ravel(), y, self.class_weight, sample_weight):
             return self
@@ -425,17 +433,6 @@ def _coef_dtype(X: Any, rows: Rows) -> np.dtype:
     if hasattr(type(X), "dtypes"):  # Each kind of data frame has dtypes of its own, which share only their names.
         return rows.dtype if any("float32" in str(dtype).lower() for dtype in set(X.dtypes)) else FLOAT64
     return rows.dtype if getattr(X, "dtype", None) == rows.dtype else FLOAT64
-
-
-def _only_item(values: Any) -> Any:
-    """The item of a list or vector of one item, else None."""
-    if type(values) is np.ndarray:
-        return values.item() if values.shape == (1,) else None
-    return values[0] if type(values) in (list, tuple) and len(values) == 1 else None
-
-
-def _is_usable_weight(weight: Any) -> bool:
-    return isinstance(weight, float | int) and 0 < weight <= LARGEST_STEP
 
 
 def _checked_start(coef: Any, intercept: Any, n_units: int, n_features: int) -> LinearModel:

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.estimators.inputs import csr_type, set_features
-from rosenblatt.estimators.kernel import KernelPerceptron
+from rosenblatt.estimators.kernel import KernelPerceptron, fitted_attributes
 from rosenblatt.estimators.kernel_functions import KernelFunction
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.table import TableClassifier
@@ -24,6 +24,7 @@ from rosenblatt.tables import saving as tables
 from rosenblatt.tables.model import TableModel
 from rosenblatt.training.labels import MOST_CLASSES
 from rosenblatt.training.learner import count_units
+from rosenblatt.training.model import LinearModel
 from rosenblatt.training.online import OnlineClassifier
 from rosenblatt.training.rows import sparse_rows
 from rosenblatt.training.stopping import Report
@@ -269,20 +270,11 @@ def _restore_kernel(parts: Parts) -> KernelPerceptron:
         vectors = csr_type()((data, indices, indptr), shape)
     else:
         vectors = parts.array("vectors", np.float64, *shape)
-    fitted = {
-        "_kernel": kernel,
-        "gamma_": kernel.gamma,
-        "classes_": classes,
-        "support_": support,
-        "support_vectors_": vectors,
-        "dual_coef_": parts.array("dual_coef", np.float64, count_units(len(classes)), "support"),
-        "intercept_": parts.array("intercept", np.float64, count_units(len(classes))),
-        "n_iter_": report.n_epochs,
-        "n_updates_": n_updates,
-        "converged_": report.converged,
-        "stop_reason_": report.stop_reason,
-        "history_": report.history,
-    }
+    n_units = count_units(len(classes))
+    dual = LinearModel(
+        parts.array("dual_coef", np.float64, n_units, "support"), parts.array("intercept", np.float64, n_units)
+    )
+    fitted = fitted_attributes(kernel, classes, support, vectors, dual, report) | {"n_updates_": n_updates}
     model = KernelPerceptron(**_restore_parameters(parts))
     set_features(model, _restore_features(parts, width) | fitted)
     return model

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.training.rows import Rows, SparseRows, unmasked
+from rosenblatt.training.settings import LARGEST_STEP
 from rosenblatt.training.sparse_formats import to_csr
 
 FLOAT64 = np.dtype(np.float64)
@@ -29,6 +30,17 @@ def only_row(X: Any) -> Rows | None:
     if data.dtype.kind not in "fiub" or indices.dtype not in _INDICES or indptr.dtype not in _INDICES:
         return None
     return SparseRows(data if data.dtype in _FLOATS else data.astype(FLOAT64), indices, indptr, shape[1])
+
+
+def only_item(values: Any) -> Any:
+    """The item of a list or vector of one item, else None."""
+    if type(values) is np.ndarray:
+        return values.item() if values.shape == (1,) else None
+    return values[0] if type(values) in (list, tuple) and len(values) == 1 else None
+
+
+def is_usable_weight(weight: Any) -> bool:
+    return isinstance(weight, float | int) and 0 < weight <= LARGEST_STEP
 
 
 def as_one_row_matrix(x: Any, columns: Mapping[str, int], n_features: int | None) -> Any:

@@ -71,12 +71,8 @@ class OnlineClassifier:
 
     def with_learner(self, learner: Learner) -> "OnlineClassifier":
         other = copy.copy(self)
-        other.learner, other.counts, other._tally, other._model = (
-            learner,
-            self.counts.copy(),
-            self._tally.copy(),
-            None,
-        )
+        other.learner, other._model = learner, None
+        other.counts, other._tally = self.counts.copy(), self._tally.copy()
         return other
 
     def is_declared_as(self, classes: Any) -> bool:
