@@ -31,6 +31,14 @@ def cells(texts):
         ("-$3", -3, -3),
         ("3,5 €", NAN, 3.5),
         ("($1,200.00)", -1200, NAN),
+        (" $(1,200.00)", -1200, NAN),
+        ("$ (12)", -12, -12),
+        ("1.234,50-", NAN, -1234.5),
+        ("1.234-", -1.234, -1234),
+        ("–1.5", -1.5, NAN),
+        ("1’234.50", 1234.5, NAN),
+        ("1\u2009234,5", NAN, 1234.5),
+        *((text, NAN, NAN) for text in ["2-", "-2.5-", "(12", "12)", "()", "(-1)", "1.5-2"]),
         ("45 %", 0.45, 0.45),
         (".5E+1", 5, NAN),
         ("TRUE", 1, 1),
@@ -66,6 +74,12 @@ def test_numbers_agree_with_python():
         ("%B %d, %Y", 1),
         ("%a, %d %b %Y %H:%M:%S %z", 0),
         ("%Y年%m月%d日", 0),
+        ("%Y年%m月%d日%H时%M分%S秒", 0),
+        ("%m/%d/%Y %I %p", 0),
+        ("%d.%m.%Y %H.%M", 1),
+        ("%H:%M %d-%m-%Y", 1),
+        ("%a %b %d %H:%M:%S %z %Y", 0),
+        ("%a %b %d %H:%M:%S %Y %z", 0),
     ],
 )
 def test_dates_agree_with_strptime(form, way):
@@ -77,8 +91,14 @@ def test_dates_agree_with_strptime(form, way):
     assert Readings.of_dates(cells(texts))[way][0].tolist() == expected
 
 
+def test_half_days_with_points():
+    seconds = Readings.of_dates(cells(["1/1/1970 9:30 a.m.", "1/1/1970 9 P.M."])).american
+    assert (seconds / 3600).tolist() == [[9.5, 21]]
+
+
 def test_what_is_no_date():
     texts = ["2023-02-29", "13/13/2020", "3:1", "May", "1.2.10", "555-123-4567", "2020", "route 1/2/2020"]
+    texts += ["10.12.20.11", "10.12.20.11.5", "01 12 20 11"]
     assert Readings.of_dates(cells(texts)).unreadable().all()
 
 

@@ -27,7 +27,9 @@ _MONTHS = _packed("jan feb mar apr may jun jul aug sep oct nov dec")
 _FILLERS = _packed("t z utc gmt st nd rd th of at mon tue wed thu fri sat sun")
 _AM, _PM = _packed("am pm")
 _MONTH_LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
-_YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN = map(ord, "年月日")
+_YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN, _HOUR_SIGN, _MINUTE_SIGN, _SECOND_SIGN = map(ord, "年月日时分秒")
+_MARKS = (COLON, _YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN, _HOUR_SIGN, _MINUTE_SIGN, _SECOND_SIGN)
+_A, _P, _M = b"apm"
 
 
 @helper
@@ -42,6 +44,11 @@ def _position(words: np.ndarray, word: int) -> int:
 @helper
 def _is_letter(byte: int) -> bool:
     return 0x61 <= byte | 0x20 <= 0x7A
+
+
+@helper
+def _parts_clock(point: int, bare_hour: bool) -> bool:
+    return point == COLON or (bare_hour and point in (POINT, _HOUR_SIGN, _MINUTE_SIGN))
 
 
 @helper
@@ -67,7 +74,7 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
     nothing = np.nan, np.nan
     first = second = third = n_fields = first_digits = last_digits = named_month = 0
     hour = clock = n_clock = clock_digits = zone_sign = n_zone = half_day = before = 0
-    dotted = False
+    dotted = bare_hour = in_date = False
     while at < end:
         point, after = decode(data, at, end)
         if is_digit(point):
@@ -76,13 +83,16 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
                 value = min(value * 10 + byte_at(data, after) - ZERO, 99_999)
                 after += 1
             digits = after - at
-            if zone_sign:
+            has_date, in_date = n_fields + (named_month > 0) >= 3, False
+            if zone_sign and not (n_zone and is_space(before)):  # The year may follow the zone.
                 minutes = value // 100 * 60 + value % 100 if digits == 4 else value if n_zone else value * 60
                 clock -= zone_sign * minutes * 60
                 n_zone += 1
             elif n_clock == 0 and digits <= 2 and after < end and data[after] == COLON:
                 hour, n_clock = value, 1
-            elif before == COLON and 1 <= n_clock <= 2 and value <= 60:
+            elif n_clock == 0 and digits <= 2 and has_date and (is_space(before) or before == _DAY_SIGN):
+                hour, n_clock, bare_hour = value, 1, True  # As in "9 PM", "9.30" and "9时30分".
+            elif 1 <= n_clock <= 2 and value <= 60 and _parts_clock(before, bare_hour):
                 clock += value * (60 if n_clock == 1 else 1)
                 n_clock, clock_digits = n_clock + 1, digits
             elif n_clock == 3 and (before in (POINT, COMMA)):
@@ -97,12 +107,15 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
                 else:
                     third = value
                 n_fields, last_digits = n_fields + 1, digits
+                in_date = n_fields + (named_month > 0) < 3
         elif point < 0x80 and _is_letter(point):
             word, after = 0, at
             while after < end and _is_letter(data[after]):
                 if after - at < 3:
                     word = word << 8 | byte_at(data, after) | 0x20
                 after += 1
+            if word in (_A, _P) and after + 1 < end and data[after] == POINT and data[after + 1] | 0x20 == _M:
+                word, after = word << 8 | _M, after + 2
             month = _position(_MONTHS, word)
             if month and not named_month:
                 named_month = month
@@ -110,14 +123,16 @@ def _read_date(data: np.ndarray, at: int, end: int) -> tuple[float, float]:
                 half_day = 1 if word == _AM else 2
             elif not _position(_FILLERS, word):
                 return nothing
-        elif n_clock >= 2 and (point in (PLUS, MINUS)):
+        elif n_clock >= 2 and point in (PLUS, MINUS) and not in_date:
             zone_sign = 1 if point == PLUS else -1
         elif point == POINT:
             dotted = dotted or n_clock == 0
-        elif not (is_space(point) or COMMA <= point <= SLASH or point in (COLON, _YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN)):
+        elif not (is_space(point) or COMMA <= point <= SLASH or point in _MARKS):
             return nothing
         before, at = point, after
 
+    if bare_hour and n_clock == 1 and not half_day and before != _HOUR_SIGN:
+        return nothing
     year_first = first_digits == 4
     # "1.2.10" is more often a version than a date.
     short_year = last_digits == 2 and not (dotted and first_digits == 1)

@@ -1,4 +1,4 @@
-"""Numbers as people write them: "1,234.5", "1.234,5", "-$3", "(12)", "45 %", "1e-3"."""
+"""Numbers as people write them: "1,234.5", "1.234,5", "-$3", "$(12)", "2.50-", "45 %", "1e-3"."""
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from rosenblatt.compiled.jit import helper, kernel
 from rosenblatt.compiled.powers import FULL_MANTISSA, times_power_of_ten
 
 _OPEN, _CLOSE, _PERCENT, _DOLLAR, _APOSTROPHE, _E = b"()%$'e"
+_MINUS_SIGN, _EN_DASH, _CURLY_APOSTROPHE, _THIN_SPACE = map(ord, "−–’\u2009")
 
 
 @helper
@@ -24,6 +25,11 @@ def _is_padding(point: int) -> bool:
     """A space or a currency sign."""
     currency = point == _DOLLAR or 0xA2 <= point <= 0xA5 or 0x20A0 <= point <= 0x20BF or point == 0xFFE5
     return currency or is_space(point)
+
+
+@helper
+def _parts_groups(point: int) -> bool:
+    return point in (COMMA, POINT, _APOSTROPHE, _CURLY_APOSTROPHE, _THIN_SPACE) or is_space(point)
 
 
 @helper
@@ -36,13 +42,13 @@ def _decode_narrow(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
 @helper
 def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> float:
     """The cell's value, or NaN if it is no number with this decimal mark."""
-    negative = signed = end - at > 2 and data[at] == _OPEN and data[end - 1] == _CLOSE
-    if negative:
-        at, end = at + 1, end - 1
+    negative = signed = False
     while at < end:
         point, after = _decode_narrow(data, at, end)
-        if not signed and (point in (PLUS, MINUS) or point == 8722):
+        if not signed and point in (PLUS, MINUS, _MINUS_SIGN, _EN_DASH):
             signed, negative = True, point != PLUS
+        elif not signed and point == _OPEN and data[end - 1] == _CLOSE:
+            signed, negative, end = True, True, end - 1
         elif not _is_padding(point):
             break
         at = after
@@ -65,7 +71,7 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
             if grouped and run != 3:
                 return np.nan
             fraction = True
-        elif (point in (COMMA, POINT, _APOSTROPHE) or is_space(point)) and after < end and is_digit(data[after]):
+        elif _parts_groups(point) and after < end and is_digit(data[after]):
             # Indian grouping, 12,34,567, has pairs before its last three digits.
             if mantissa == 0 or run > 3 or (grouped and run < (2 if point == COMMA else 3)):
                 return np.nan
@@ -90,6 +96,8 @@ def _read_number(data: np.ndarray, at: int, end: int, decimal_mark: int) -> floa
         point, at = _decode_narrow(data, at, end)
         if point == _PERCENT and at == end:
             power -= 2
+        elif point == MINUS and not signed and (fraction or grouped):  # As ledgers write it. A bare "2-" is a grade.
+            signed = negative = True
         elif not _is_padding(point):
             return np.nan
 
