@@ -43,6 +43,35 @@ def test_a_sheet_reads_as_its_csv(read, workbook):
     assert read(workbook, skip_rows=3).rows == table.rows
 
 
+def sheet_of(path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (datetime.timedelta(hours=3), "10800"),
+        (datetime.timedelta(hours=30), "108000"),
+        ("#DIV/0!", "#DIV/0!"),
+        (-1.234, "-1.2340"),  # "-1.234" could have a thousands point.
+        (0.234, "0.234"),
+        (1234.567, "1234.567"),
+    ],
+)
+def test_a_typed_cell_keeps_its_meaning(read, tmp_path, value, text):
+    assert read(sheet_of(tmp_path / "book", [["x", "label"], [value, "a"]])).rows == [[text, "a"]]
+
+
+def test_an_empty_first_column_that_may_be_a_feature_is_reported(read, tmp_path):
+    book = sheet_of(tmp_path / "book", [[None, 1, "a"], [None, 2, "b"]])
+    assert "left out 1 empty column" in read(book, known_columns=("p", "q", "label")).notes
+    assert not read(book, known_columns=("q", "label")).notes
+
+
 def test_a_sheet_can_be_chosen(read, workbook):
     assert read(workbook, sheet="cover").names == read(workbook, sheet="1").names == ["About this survey"]
     with pytest.raises(InputError, match="no sheet 'x', only 'Cover', 'Data'"):

@@ -47,6 +47,7 @@ UNTIDY = {
     "spaces": CLEAN.replace(",", " , "),
     "spaces around quotes": saved(quoting=csv.QUOTE_ALL).replace(",", " , "),
     "joined files": saved([NAMES, *ROWS[:20], NAMES, *ROWS[20:]]),
+    "joined files with marks": "\ufeff" + saved([NAMES, *ROWS[:20]]) + "\ufeff" + saved([NAMES, *ROWS[20:]]),
 }
 
 

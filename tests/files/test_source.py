@@ -73,10 +73,6 @@ def test_each_pass_gives_the_same_batches_and_progress(write):
     assert source.describe().endswith("text separated by commas, UTF-8, header on line 1, gzip-compressed")
 
 
-def test_unpacked_size_is_estimated(write):
-    assert Source(write(gzip.compress(TABLE))).unpacked_bytes == len(TABLE)
-
-
 @pytest.mark.usefixtures("small_blocks")
 def test_reading_ahead_is_bounded(write):
     source = Source(write(TABLE + TABLE[4:] * 20))

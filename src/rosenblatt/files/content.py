@@ -103,7 +103,6 @@ class Content:
         self.path = path
         self.name = "standard input" if path == STANDARD_INPUT else path
         self.stored_bytes = stored_size(path)
-        self.unpacked_bytes_read = 0
         self.damage: str | None = None
         self.at_end = False
         try:
@@ -146,7 +145,6 @@ class Content:
             what = f"the {self.compression} archive is damaged" if self.compression else "reading failed"
             self.damage = f"{what} ({error})."
         self.at_end |= self.damage is not None
-        self.unpacked_bytes_read += sum(map(len, pieces))
         return b"".join(pieces)
 
     def seekable_file(self) -> IO[bytes]:

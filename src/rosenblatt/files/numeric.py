@@ -6,15 +6,11 @@ from numpy.typing import NDArray
 
 from rosenblatt.compiled.parsing import delimited as parser
 from rosenblatt.compiled.parsing.numbers import Text
+from rosenblatt.files.arrays import number_array
 from rosenblatt.files.text import Block
 
 
-def _number_array(numbers: NDArray[np.float64], has_empty_cells: bool) -> pa.Array:
-    valid = pa.py_buffer(np.packbits(~np.isnan(numbers), bitorder="little")) if has_empty_cells else None
-    return pa.Array.from_buffers(pa.float64(), len(numbers), [valid, pa.py_buffer(numbers)])
-
-
-def _string_array(text: Text, quote: int, spans: NDArray[np.uint32]) -> pa.Array:
+def _copied_cells(text: Text, quote: int, spans: NDArray[np.uint32]) -> pa.Array:
     offsets = np.empty(len(spans) + 1, np.int32)
     cells = np.empty(int((spans[:, 1] - spans[:, 0]).sum()), np.uint8)
     parser.copy_cells(text, quote, spans, offsets, cells)
@@ -39,8 +35,8 @@ def parse_with_numbers(
         stays_number[is_number] = findings & parser.HAS_TEXT == 0
         return parse_with_numbers(block, delimiter, quoting, stays_number)
     return [
-        _number_array(numbers[slot, :rows], bool(findings[slot]))
+        number_array(numbers[slot, :rows], bool(findings[slot]))
         if slot >= 0
-        else _string_array(text, quote, spans[~slot, :rows])
+        else _copied_cells(text, quote, spans[~slot, :rows])
         for slot in slots.tolist()
     ]

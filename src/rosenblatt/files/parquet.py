@@ -52,10 +52,6 @@ class ParquetReader(Reader):
     def stored_bytes_read(self) -> int:
         return self.content.known_stored_bytes * self._rows_read // max(self._n_rows, 1)
 
-    @property
-    def expansion(self) -> float:
-        return float(max(self._data_bytes / self.content.known_stored_bytes, 1))
-
     def batches(self) -> Iterator[Batch]:
         size = min(max(_BATCH_BYTES * self._n_rows // self._data_bytes, _MIN_BATCH_ROWS), _MAX_BATCH_ROWS)
         with self._refusing_damage(self.name):

@@ -33,10 +33,3 @@ class Reader(ABC):
     @property
     def stored_bytes_read(self) -> int:
         return self.content.stored_bytes_read
-
-    @property
-    def expansion(self) -> float:
-        """About how many bytes of data a stored byte holds."""
-        if not self.content.compression:
-            return 1.0
-        return self.content.unpacked_bytes_read / self.content.stored_bytes_read

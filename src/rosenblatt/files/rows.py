@@ -1,17 +1,15 @@
-"""Make batches of a text table's or a sheet's cells, leaving out and counting the rows that are no data.
-
-Arrow arrays are built from buffers here, because `pyarrow.array` and `pyarrow.scalar` import pandas.
-"""
+"""Make batches of a text table's or a sheet's cells, leaving out and counting the rows that are no data."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rosenblatt.files.arrays import string_array
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.layout import Layout
 from rosenblatt.files.names import name_key
@@ -34,13 +32,6 @@ class Rows(NamedTuple):
     is_last: bool
     empty_rows: int = 0
     """How many were left out already."""
-
-
-def _string_array(cells: Sequence[str]) -> pa.Array:
-    encoded = [cell.encode() for cell in cells]
-    offsets = np.zeros(len(cells) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(cells)), out=offsets[1:])
-    return pa.StringArray.from_buffers(len(cells), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def is_filled(column: pa.Array) -> pa.Array:
@@ -67,7 +58,7 @@ class BatchMaker:
         header = layout.header or []
         # A row of data could equal a header of numbers, or of one word.
         can_repeat = len(header) > 1 and not all(is_numeral(cell) or not cell for cell in header)
-        self._header = _string_array(header) if can_repeat else None
+        self._header = string_array(header) if can_repeat else None
 
     def gather(self, records: Iterable[Record], is_last: bool) -> Rows:
         """Turn rows of any width into columns. A row may be empty, or differ only in its empty margins."""
@@ -86,7 +77,7 @@ class BatchMaker:
             rows.append(cells[start:stop])
             lines.append(line)
         columns = list(zip(*rows, strict=True)) or [()] * (stop - start)
-        return Rows(list(map(_string_array, columns)), np.array(lines, np.int64).item, is_last, empty_rows)
+        return Rows(list(map(string_array, columns)), np.array(lines, np.int64).item, is_last, empty_rows)
 
     def _without_footer(self, records: list[Record]) -> list[Record]:
         """Drop last rows of one cell each, such as "Source: census", that an empty row sets apart."""

@@ -41,8 +41,6 @@ class Source:
         self.kind: Kind = first.kind
         self.column_names = first.column_names
         self.has_header = first.has_header
-        self.unpacked_bytes = None if self.total_bytes is None else round(self.total_bytes * first.expansion)
-        """An estimate of the size without compression, from the first file."""
         self._unstarted: Reader | None = first
         self._reader = first
         self._bytes_of_earlier_files = 0

@@ -156,7 +156,7 @@ class Text:
             self._decoder = self._make_decoder(data)
         try:
             text = self._decoder.decode(data, final=self._content.at_end and not self._content.damage)
-            data = (text.removeprefix("\ufeff") if at_start else text).encode()
+            data = text.replace("\ufeff", "").encode()  # Files that were joined have a byte-order mark each.
         except UnicodeError as error:
             read = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             before = read.decode(str(self._encoding), "replace").encode(errors="replace")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.content import Content
@@ -20,17 +20,25 @@ from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.reader import Reader
 from rosenblatt.files.records import Record
 from rosenblatt.files.rows import BatchMaker, Rows
-from rosenblatt.files.wording import excerpt, listed
+from rosenblatt.files.wording import counted, excerpt, listed
 
 _BATCH_CELLS = 250_000
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
 
 
 def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        text = repr(value).removesuffix(".0")
+        # "1.234" would be a thousand and more beside text cells with decimal commas.
+        return f"{text}0" if text[-4:-3] == "." and 1 <= abs(value) < 1000 else text
+    if isinstance(value, datetime.timedelta):
+        return _cell_text(value.total_seconds())
+    if isinstance(value, CellError):
+        return value.value
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
     return str(value)
@@ -54,7 +62,8 @@ class WorkbookReader(Reader):
         self._share_read = 0.0
         file = content.seekable_file()
         with self._refusing_damage():
-            self._unpacked_bytes = self._check_size(file) if content.signature.startswith(b"PK") else 0
+            if content.signature.startswith(b"PK"):
+                self._check_size(file)
             file.seek(0)
             self._sheet = self._choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
         self._layout = find_layout(self._records(), options, self.name, "row")
@@ -62,6 +71,12 @@ class WorkbookReader(Reader):
         self._maker = BatchMaker(self._layout, self.notes)
         self.column_names = self._maker.names
         self.has_header = self._layout.header is not None
+        margin = (self._sheet.start or (0, 0))[1]
+        if margin and not self.has_header and len(self.column_names) < len(options.known_columns):
+            self.notes.append(
+                f"{self.name}: left out {counted(margin, 'empty column')} before the table, and matched the others "
+                "by position. If an empty one is a feature, add a header."
+            )
 
     def describe(self) -> str:
         header = f"header in row {self._layout.first_line}" if self.has_header else "no header"
@@ -70,10 +85,6 @@ class WorkbookReader(Reader):
     @property
     def stored_bytes_read(self) -> int:
         return round(self.content.known_stored_bytes * self._share_read)
-
-    @property
-    def expansion(self) -> float:
-        return max(self._unpacked_bytes / self.content.known_stored_bytes, 1.0)
 
     def batches(self) -> Iterator[Batch]:
         return self._maker.batches(self._parts())
@@ -87,8 +98,10 @@ class WorkbookReader(Reader):
         self._share_read = 1.0
 
     def _records(self) -> Iterator[Record]:
+        """calamine yields the empty rows above the first filled cell, but not the empty columns before it."""
         with self._refusing_damage():
-            for row, values in islice(enumerate(self._sheet.iter_rows(), 1), self._skip_rows, None):
+            rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
+            for row, values in islice(enumerate(rows, 1), self._skip_rows, None):
                 yield Record(row, list(map(_cell_text, values)))
 
     @contextlib.contextmanager
@@ -107,11 +120,10 @@ class WorkbookReader(Reader):
                 "If this is a zip archive of other files, unpack it first."
             ) from None
 
-    def _check_size(self, file: IO[bytes]) -> int:
-        """Return the unpacked size. calamine allocates a sheet's whole rectangle, and aborts if it cannot."""
+    def _check_size(self, file: IO[bytes]) -> None:
+        """calamine allocates a sheet's whole rectangle, and aborts if it cannot."""
         with zipfile.ZipFile(file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-            if size > MAX_WORKBOOK_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise InputError(
                     f"{self.name}: the workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GB. "
                     "Save the sheet as CSV."
@@ -124,7 +136,6 @@ class WorkbookReader(Reader):
                                 f"{self.name}: a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
                                 "Delete any stray cell far from the table, or save the sheet as CSV."
                             )
-        return size
 
     def _choose_sheet(self, workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         names = workbook.sheet_names

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.compiled.features.cells import key_cells, trim
+from rosenblatt.files.arrays import number_array
 from rosenblatt.tables.keys import KeyIndex, offsets_of
 
 _STRING, _FLOAT = pa.string(), pa.float64()
@@ -30,6 +31,15 @@ def holds_numbers(kind: pa.DataType) -> bool:
 
 def holds_dates(kind: pa.DataType) -> bool:
     return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
+def holds_text(kind: pa.DataType) -> bool:
+    """Whether `as_text` is the way to read a column. It takes in times of day, and categories of plain values."""
+    types = pa.types
+    if types.is_dictionary(kind):
+        return any(holds(kind.value_type) for holds in (holds_text, holds_numbers, holds_dates))
+    text = types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind)
+    return bool(text or types.is_time(kind))
 
 
 def _values(array: pa.Array, dtype: type, extra: int = 0) -> np.ndarray:
@@ -58,7 +68,7 @@ def _as_floats(array: pa.Array) -> pa.Array:
     if not pa.types.is_temporal(array.type):
         return array.cast(_FLOAT, safe=False)
     seconds = typed_numbers([array.view(pa.int64())]) / _TICKS_PER_SECOND[array.type.unit]
-    return pa.Array.from_buffers(_FLOAT, len(array), [None, pa.py_buffer(seconds)])
+    return number_array(seconds)
 
 
 def distinct_cells(array: pa.Array) -> tuple[list[str | None], np.ndarray]:

@@ -1,7 +1,9 @@
 """Batches from tables in memory: pandas, Polars, Arrow, NumPy, lists and SciPy's sparse matrices."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,12 +33,14 @@ class Frame:
             return cls._of_columns(list(X.values()), list(X))
         if hasattr(X, "iloc"):  # Arrow's own conversion refuses mixed cells and repeated names.
             return cls._of_columns([column for _, column in X.items()], list(X.columns))
+        if isinstance(X, pa.ChunkedArray):  # It has the stream of a column, which is no table's.
+            return cls(pa.table([X], ["column 1"]), has_header=False)
         if hasattr(X, "__arrow_c_stream__"):
             return cls(pa.table(X), has_header=True)
         if isinstance(X, list | tuple) and X and all(isinstance(row, dict) for row in X):
             names = list(dict.fromkeys(name for row in X for name in row))
             return cls._of_columns([[row.get(name) for row in X] for name in names], names)
-        cells = np.asarray(X, object if isinstance(X, list | tuple) else None)
+        cells = X if np.ma.isMaskedArray(X) else np.asarray(X, object if isinstance(X, list | tuple) else None)
         if cells.ndim == 1 and any(isinstance(cell, str) for cell in cells):
             cells = cells[:, None]
         if cells.ndim != 2:
@@ -44,8 +48,6 @@ class Frame:
                 f"X must be a table or a list of texts, but its shape is {cells.shape}. Reshape your data with "
                 "X.reshape(-1, 1) for a single feature or X.reshape(1, -1) for a single row."
             )
-        if cells.dtype.kind == "c":
-            raise ValueError("Complex data not supported.")
         if not cells.shape[1]:
             raise ValueError(f"X has 0 feature(s) (shape={cells.shape}) while a minimum of 1 is required.")
         return cls._of_columns(list(cells.T), range(cells.shape[1]))
@@ -68,17 +70,32 @@ class Frame:
             yield Batch(columns, "X", self.has_header, lambda row, first=first: f"row {first + row}")  # type: ignore[misc]
 
 
+def _dtype_kind(column: Any) -> str | None:
+    return getattr(getattr(column, "dtype", None), "kind", None)
+
+
 def _as_array(column: Any) -> pa.Array:
     if hasattr(column, "sparse"):
         column = column.sparse.to_dense()
-    try:
+    if _dtype_kind(column) == "c":
+        raise ValueError("Complex data not supported.")
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
         array = pa.array(column, from_pandas=True)
-        if not isinstance(array.type, pa.BaseExtensionType):
+        if _is_faithful(array, column):
             return array
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
-        pass
-    # Mixed cells, periods and intervals are read as a file's cells would be.
+    # Mixed cells, periods, intervals and NumPy's rarer types are read as a file's cells would be.
     return pa.array(["" if cell is None else str(cell) for cell in column], pa.large_string())
+
+
+def _is_faithful(array: pa.Array, column: Any) -> bool:
+    """Among dates, Arrow makes 7 a day in 1970 and drops a time of day. One cell of bytes makes all text binary."""
+    kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return False
+    has_objects = isinstance(column, list | tuple) or _dtype_kind(column) == "O"
+    if not (has_objects and (pa.types.is_temporal(kind) or pa.types.is_binary(kind))):
+        return True
+    return len(set(map(type, compress(column, np.asarray(array.is_valid()))))) <= 1
 
 
 def sparse_batch(X: Any, labels: np.ndarray | None = None) -> SparseBatch:

@@ -1,7 +1,4 @@
-"""Predictions as CSV text, a column at a time.
-
-Arrays are made from buffers, since Arrow's conversion of any Python value imports pandas.
-"""
+"""Predictions as CSV text, a column at a time."""
 
 from __future__ import annotations
 
@@ -11,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rosenblatt.files.arrays import number_array, string_array
 from rosenblatt.files.names import column_names
 from rosenblatt.tables.cells import as_text
-from rosenblatt.tables.keys import offsets_of
 from rosenblatt.tables.scoring import Predictor, Scored
 
 _FORMULA = r"^[\s\pZ]*[-+=@]"
@@ -21,22 +18,7 @@ _FORMULA = r"^[\s\pZ]*[-+=@]"
 _HARMLESS = r"^ *([-+][\pL\pN_.,%]*([eE][-+]\d+)?[-+/]*|[=@]+) *$"
 _NEEDS_QUOTES = r'[",;\t\r\n]'
 _CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x{9f}]"
-
-
-def _texts(words: Sequence[str]) -> pa.Array:
-    encoded = [word.encode(errors="replace") for word in words]
-    offsets = offsets_of(np.array([len(word) for word in encoded], np.int64))
-    return pa.Array.from_buffers(
-        pa.large_string(), len(words), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))]
-    )
-
-
-def _numbers(values: np.ndarray) -> pa.Array:
-    kind = pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(kind, values.size, [None, pa.py_buffer(np.ascontiguousarray(values))])
-
-
-_NOTHING, _COMMA, _QUOTE, _APOSTROPHE, _LINE_BREAK = _texts(["", ",", '"', "'", "\n"])
+_NOTHING, _COMMA, _QUOTE, _APOSTROPHE, _LINE_BREAK = string_array(["", ",", '"', "'", "\n"]).cast(pa.large_string())
 
 
 def _bytes(cells: pa.Array) -> bytes:
@@ -71,15 +53,15 @@ class PredictionWriter:
         """The header and all rows, in UTF-8."""
         names = self._model.classes.names
         # An empty label is quoted, lest its row be taken for an empty line.
-        labels = pc.replace_substring_regex(self._cells(_texts(names)), "^$", '""')
+        labels = pc.replace_substring_regex(self._cells(string_array(names)), "^$", '""')
         own = ["prediction", *(f"probability_{name}" for name in names if self._probabilities)]
         started = False
         for part in parts:
             ids = self._model.id_columns(part.batch)
             columns = [self._cells(column[part.rows]) for column in ids.values()]
-            columns.append(labels.take(_numbers(self._model.predict(part.scores))))
+            columns.append(labels.take(number_array(self._model.predict(part.scores))))
             if self._probabilities:
-                cells = as_text(_numbers(self._model.probabilities(part.scores).T.astype(np.float32)))
+                cells = as_text(number_array(self._model.probabilities(part.scores).T.astype(np.float32)))
                 n_rows = len(part.scores)
                 columns += [cells.slice(start, n_rows) for start in range(0, len(cells), n_rows)]
             if not started:
@@ -90,7 +72,7 @@ class PredictionWriter:
             yield self._header(own)
 
     def _header(self, names: list[str]) -> bytes:
-        cells = self._cells(_texts(names))
+        cells = self._cells(string_array(names))
         return _lines([cells.slice(i, 1) for i in range(len(names))])
 
     def _cells(self, column: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.missing import MISSING_NUMBER
-from rosenblatt.tables.cells import Cells, holds_dates, holds_numbers, index_of, typed_numbers
+from rosenblatt.tables.cells import Cells, holds_dates, holds_numbers, holds_text, index_of, typed_numbers
 from rosenblatt.tables.readings import Readings
 from rosenblatt.tables.schema import (
     FEATURE_ROLES,
@@ -70,7 +70,7 @@ class _Profile:
                 (values,) = typed_numbers([array])
                 self.filled[i], self.keys[i] = np.isfinite(values), values.view(np.uint64)
                 (self.dates if holds_dates(array.type) else self.numbers)[:, i] = values
-            elif _can_be_text(array.type):
+            elif holds_text(array.type):
                 texts.append(i)
         if texts:
             self._add_texts(texts, Cells.of([arrays[i] for i in texts]))
@@ -106,12 +106,6 @@ class _Profile:
 
 def is_named_like_id(name: str) -> bool:
     return bool(_ID_NAME.search(name) or _ROW_NAME.fullmatch(name.lower()))
-
-
-def _can_be_text(kind: pa.DataType) -> bool:
-    types = pa.types
-    text = types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind)
-    return bool(text or types.is_time(kind) or types.is_dictionary(kind))
 
 
 def _count_distinct(keys: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -213,7 +207,7 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
     roles = _given_roles(names, options)
     bare = Schema(tuple(Column(name, roles.get(i, Role.NUMBER)) for i, name in enumerate(names)), first.has_header)
     for i, kind in enumerate(types):
-        readable = holds_numbers(kind) or holds_dates(kind) or _can_be_text(kind)
+        readable = holds_numbers(kind) or holds_dates(kind) or holds_text(kind)
         if not readable and roles.setdefault(i, Role.IGNORED) not in (Role.IGNORED, Role.ID):
             raise InputError(f"column {names[i]!r} has the type {kind}, which cannot be a {roles[i]}")
     undecided = [i for i in range(len(names)) if i not in roles]

@@ -1,0 +1,37 @@
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from rosenblatt.tables.frames import Frame
+
+
+@pytest.mark.parametrize(
+    ("X", "cells"),
+    [
+        (pd.DataFrame({"x": pd.cut([1, 7], [0, 5, 9])}), ["(0, 5]", "(5, 9]"]),
+        ({"x": [date(2024, 1, 1), datetime(2024, 1, 1, 5)]}, ["2024-01-01", "2024-01-01 05:00:00"]),
+        (pd.DataFrame({"x": [datetime(2024, 1, 1), 7]}), ["2024-01-01 00:00:00", "7"]),
+        ({"x": [date(2024, 1, 1), None, np.nan]}, [date(2024, 1, 1), None, None]),
+        ({"x": np.array(["2024-01"], "datetime64[M]")}, ["2024-01"]),
+        (np.array([[1.5]], np.dtype(float).newbyteorder()), ["1.5"]),
+        (np.ma.array([[1.0], [2.0]], mask=[[True], [False]]), [None, 2.0]),
+        (pa.chunked_array([["a"], ["b"]]), ["a", "b"]),
+    ],
+)
+def test_cells_that_arrow_refuses_or_would_change(X, cells):
+    assert Frame.of(X).table.column(0).to_pylist() == cells
+
+
+def test_complex_columns_are_refused():
+    with pytest.raises(ValueError, match="Complex"):
+        Frame.of(pd.DataFrame({"x": [1j]}))
+
+
+@pytest.mark.parametrize("values", [[b"\xff", b"a"], [{"left": 0}, {"left": 5}]])
+def test_categories_that_are_no_text_are_ignored(t, values):
+    coded = pa.DictionaryArray.from_arrays([0, 1] * 5, values)
+    model = t.train({"coded": coded, "x": [0.5, 1.5] * 5, "label": ["a", "b"] * 5})
+    assert dict(model.roles)["coded"] == "ignored"
