@@ -29,6 +29,18 @@ _REMARKS = {
         "Column {column!r} has numbers with a unit, such as {value!r} ({place}), and is taken as {role}. "
         "With one unit throughout they would count as numbers."
     ),
+    "marked numbers": (
+        "Column {column!r} has numbers in quotes, such as {value!r} ({place}), and is taken as {role}. "
+        "Without the quotes they would count as numbers."
+    ),
+    "unread dates": (
+        "Column {column!r} seems to hold dates in a spelling that is not read, such as {value!r} ({place}), and is "
+        "taken as {role}. Written as 2024-01-31 09:30 they would count as dates."
+    ),
+    "year first": (
+        "In column {column!r}, {value!r} ({place}) was read with the year last. "
+        "If the year comes first, write it with four digits."
+    ),
     "ambiguous number": (
         "In column {column!r}, {value!r} ({place}) was read with a decimal point. "
         "If the table has decimal commas, give --decimal-comma (in Python, decimal_comma=True)."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from rosenblatt.files.wording import listed
 from rosenblatt.tables import tokens
 from rosenblatt.tables.calendar import date_parts
 from rosenblatt.tables.cells import Cells, distinct_cells, holds_dates, holds_numbers, index_of, typed_numbers
+from rosenblatt.tables.doubts import find_doubt
 from rosenblatt.tables.keys import Names
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.readings import Readings
@@ -26,7 +26,6 @@ from rosenblatt.tables.units import without_unit
 if TYPE_CHECKING:
     from rosenblatt.tables.parser import Find, Purpose
 
-_NUMBER_WITH_UNIT = re.compile(r" *[-+]?\d[\d.,]* ?[^\d\s.,][^\d\s]{0,5} *")
 _SPELLING_FLAGS = {
     Role.NUMBER: "--decimal-comma or --decimal-point (in Python, decimal_comma)",
     Role.DATE: "--day-first or --month-first (in Python, day_first)",
@@ -57,12 +56,13 @@ class TableParser:
         """The last batch's number columns that a reader may convert itself."""
 
     def parse(self, batch: Batch) -> tuple[Parsed, Names]:
+        is_first = self._layout is None
         self._match(batch)
         present, blank = batch.columns.columns, pa.nulls(len(batch))
         arrays = [blank if at is None else present[at] for at in self._positions]
         try:
-            if self._purpose == "learn" and not self._statistics.n_rows:
-                self._remark_units(batch, arrays)
+            if is_first:
+                self._remark_doubts(batch, arrays)
             numbers, strays = self._read(Role.NUMBER, batch, arrays)
             if len(self._columns[Role.DATE]):
                 numbers = np.concatenate([numbers, date_parts(self._read(Role.DATE, batch, arrays)[0])])
@@ -167,11 +167,12 @@ class TableParser:
                 value = Cells.of([arrays[column].slice(row, 1)]).text(0, 0)[:40]
                 self._statistics.remark(kind, column, Remark(count, value, batch.place(row)))
 
-    def _remark_units(self, batch: Batch, arrays: list[pa.Array]) -> None:
-        for column in self._schema.having(Role.CATEGORY, Role.TEXT):
-            first = {cell for cell in arrays[column].slice(0, 50).to_pylist() if isinstance(cell, str)} - MISSING_NUMBER
-            if len(first) >= 10 and all(_NUMBER_WITH_UNIT.fullmatch(cell) for cell in first):
-                self._statistics.remark("units", column, Remark(1, min(first)[:40], batch.origin))
+    def _remark_doubts(self, batch: Batch, arrays: list[pa.Array]) -> None:
+        unread = (Role.CATEGORY, Role.TEXT, Role.ID) if self._purpose == "learn" else ()
+        for column in self._schema.having(Role.DATE, *unread):
+            if doubt := find_doubt(arrays[column], self._schema.columns[column].role):
+                kind, cell = doubt
+                self._statistics.remark(kind, column, Remark(1, cell[:40], batch.origin))
 
     def _remark_unseen(self, batch: Batch, split: tokens.Tokens, find: Find) -> None:
         unseen = np.flatnonzero(find(split.keys) < 0)
