@@ -36,11 +36,13 @@ def load_model(path: Path) -> Any:
 def open_with_model(
     path: Path, files: Sequence[str], reading: Reading, first_index: int | None
 ) -> tuple[Predictor, Source]:
-    from rosenblatt.estimators.on_files import EstimatorOnFiles
     from rosenblatt.tables.model import TableModel
 
     model = load_model(path)
     if isinstance(model, TableModel):
         return model, reading.open(files, model.schema.names)
+
+    from rosenblatt.estimators.on_files import EstimatorOnFiles  # It loads scikit-learn.
+
     source = reading.open(files, getattr(model, "feature_names_in_", ()))
     return EstimatorOnFiles(model, source, first_index), source
