@@ -30,7 +30,7 @@ def many_rows():
 
 def test_commands_import_no_more_than_they_need(model):
     assert imported("--help") & {"click", "numpy", "rich"} == {"click"}
-    for arguments in (["train", "shop.csv", "-o", "m"], ["predict", model, "shop.csv", "--proba"]):
+    for arguments in (["train", "shop.csv", "-o", "m"], ["predict", model, "shop.csv", "--proba"], ["inspect", model]):
         assert imported(*arguments) & {"numba", "sklearn", "pandas", "scipy.sparse", "matplotlib"} == {"numba"}
 
 

@@ -20,7 +20,6 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
     Example:
       rosenblatt inspect penguins.model --top 5
     """
-    from rosenblatt.estimators.on_files import EstimatorOnFiles
     from rosenblatt.tables.model import TableModel
 
     model = load_model(model_path)
@@ -28,6 +27,8 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
         facts, lines = facts_of(model), [*role_lines(model), size_line(model), *score_lines(model)]
         strongest = model.top_features(top)
     else:
+        from rosenblatt.estimators.on_files import EstimatorOnFiles  # It loads scikit-learn.
+
         adapted = EstimatorOnFiles(model)
         facts, lines = _describe(model, adapted.classes.names)
         strongest = adapted.top_features(top)
