@@ -97,7 +97,7 @@ def replay_for_pocket(
     The cost is the number of wrong predictions. A positive row on the hyperplane is predicted right, but only
     just: it adds a fraction that breaks ties.
     """
-    best, ahead, on_the_plane = -1, rows_ahead(rows, False), 1 / (order.size + 1)
+    best, ahead, on_the_plane = -1, rows_ahead(rows), 1 / (order.size + 1)
     for step in range(log.size):
         _redo(rows, signs, np.int64(item(log, step)), weights, units)
         errors = touching = position = 0
