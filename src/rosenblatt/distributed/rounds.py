@@ -62,6 +62,8 @@ class Rounds:
     def _rounds_side_by_side(self, bundles: list[list[int]], numbers: range, visit: Visit) -> Remote:
         """With a single branch, each bundle mixes for itself. The sums are the same, and a round takes one step."""
         cluster, parts = self.cluster, self._with_shards(bundles)
+        if len(parts) == 1:  # It waits for no other, so one task makes all the rounds.
+            return cluster.call(_all_steps, self.standing, self.class_weight, visit, numbers, *parts[0])
         steps = cluster.map(_first_step, parts, self.standing, self.class_weight, visit, numbers[0])
         for number in numbers[1:]:
             steps = cluster.map(_next_step, parts, List(*steps), self.class_weight, visit, number)
@@ -134,6 +136,14 @@ def _first_step(
 
 def _next_step(steps: list[_Step], *arguments: Any) -> _Step:
     return _first_step(_after(steps), *arguments)
+
+
+def _all_steps(
+    standing: Standing, class_weight: np.ndarray | None, visit: Visit, numbers: range, *part: Any
+) -> Standing:
+    for number in numbers:
+        standing = _after([_first_step(standing, class_weight, visit, number, *part)])
+    return standing
 
 
 def _after(steps: list[_Step]) -> Standing:
