@@ -99,6 +99,29 @@ def test_every_form_of_the_same_partitions_gives_the_same_model(fit, cut, client
     assert not np.allclose(fit(*forms[0], **options, random_state=1).coef_, expected.coef_)
 
 
+def test_columns_of_a_sorted_table_keep_their_labels(fit, tmp_path):
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=4000)
+    X = pd.DataFrame(random.random((4000, 8)) + 9 * y[:, None] - 5, columns=["chunks", *"bcdefgh"])
+    table = X.assign(key=random.integers(500, size=4000), label=y)
+    dd.from_pandas(table, npartitions=8).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path).set_index("key", shuffle_method="tasks")
+    assert fit(lazy.drop(columns="label"), lazy["label"], **IN_ORDER).converged_
+
+
+def test_a_table_is_read_once_for_its_rows_and_its_labels(fit, tmp_path):
+    X, y = noisy_data(13, 240)
+    table = pd.DataFrame(X).assign(label=y).rename(columns=str)
+
+    def read(number):
+        (tmp_path / f"{number} {time.monotonic_ns()}").touch()
+        return table[number::3]
+
+    lazy = dd.from_map(read, range(3), meta=table[:0])
+    fit(lazy.drop(columns="label"), lazy["label"], **IN_ORDER)
+    assert len(list(tmp_path.iterdir())) == 3
+
+
 def test_separable_rows_converge_and_the_model_lives_on(fit, cut, tmp_path):
     X, y = noisy_data(4, 240)
     X = (X + 9 * np.eye(11)[y]).astype(np.float32)
@@ -166,20 +189,21 @@ def test_a9a_is_within_a_point_of_one_machine(fit, cut, shared_data):
     assert model.score(X_test, y_test) > Perceptron().fit(X, y).score(X_test, y_test) - 0.01
 
 
-def test_neither_the_number_of_workers_nor_a_death_changes_the_model(fit, cut, start_cluster, tmp_path):
+@pytest.mark.parametrize("n_workers", [1, 2])
+def test_neither_the_number_of_workers_nor_a_death_changes_the_model(fit, cut, start_cluster, tmp_path, n_workers):
     class DieMidway(WorkerPlugin):  # Local, so that it is pickled whole: workers cannot import this module.
         steps = 0
 
         def transition(self, key, start, finish, **details):
             self.steps += finish == "executing" and "step" in str(key)
-            if self.steps == 4 and not (tmp_path / "died").exists():
+            if self.steps == 2 and not (tmp_path / "died").exists():
                 (tmp_path / "died").touch()
                 os._exit(1)
 
     X, y = noisy_data(9, 240)
     X, y, options = cut(X[np.argsort(y)], [30] * 8), np.sort(y), {"max_iter": 12, "tol": None}
-    with start_cluster(1) as cluster, Client(cluster) as alone:
-        alone.register_plugin(DieMidway())
+    with start_cluster(n_workers) as cluster, Client(cluster) as mortal:
+        mortal.register_plugin(DieMidway())
         model = distributed.fit(Perceptron(**options), X, y)
     assert (tmp_path / "died").exists()
     assert_same_model(model, fit(X, y, **options), exact=True)

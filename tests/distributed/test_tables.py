@@ -1,3 +1,6 @@
+import functools
+import io
+import pickle
 import socket
 import subprocess
 import sys
@@ -9,8 +12,9 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 import rosenblatt
-from rosenblatt import TableClassifier, distributed
+from rosenblatt import Perceptron, TableClassifier, distributed
 from rosenblatt.distributed import files
+from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.tables.schema import TableOptions
@@ -101,6 +105,44 @@ def test_one_epoch_over_svmlight_visits_each_row_once(train, tmp_path):
     model = train(paths, epochs=1, on_progress=events.append)
     assert (events[-1].rows, model.classes.names) == (12_000, ["-1", "1"])
     assert model.held_out.accuracy > 0.95
+
+
+def test_workers_get_a_link_under_its_own_name(train, table, tmp_path):
+    first, second = write(tmp_path, table[:50], table[-50:].drop(columns="size"))
+    (tmp_path / "link.csv").symlink_to(second)
+    with pytest.raises(InputError, match=r"link\.csv does not have the columns"):
+        train([first, tmp_path / "link.csv"])
+
+
+def test_no_task_changes_its_arguments(client, table, monkeypatch):
+    """Dask hands one object to many tasks, and repeats a task whose result was lost."""
+    plain_map = Cluster.map
+
+    class WithoutCaches(pickle.Pickler):
+        def reducer_override(self, value):
+            caches = {name for name, each in vars(type(value)).items() if isinstance(each, functools.cached_property)}
+            kept = caches and {name: each for name, each in vars(value).items() if name not in caches}
+            return (dict, (kept,)) if caches else NotImplemented
+
+    def snapshot(value):
+        WithoutCaches(file := io.BytesIO()).dump(value)
+        return file.getvalue()
+
+    def checked_map(cluster, function, *rest):
+        def checked(*arguments):
+            before = snapshot(arguments)
+            result = function(*arguments)
+            if snapshot(arguments) != before:
+                raise RuntimeError(f"{function.__name__} changed its arguments")
+            return result
+
+        return plain_map(cluster, checked, *rest)
+
+    monkeypatch.setattr(Cluster, "map", checked_map)
+    parts = dd.from_pandas(table, npartitions=3)
+    assert accuracy(distributed.fit(TableClassifier(epochs=3), parts.drop(columns="kind"), parts["kind"], client)) > 0.8
+    model = Perceptron(max_iter=3, tol=None, early_stopping=True, penalty="l1", class_weight="balanced")
+    assert distributed.fit(model, parts[["id"]], parts["kind"], client).n_iter_ == 3
 
 
 def test_faults_in_files_name_the_place(train, table, tmp_path):

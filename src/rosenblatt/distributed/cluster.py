@@ -6,7 +6,9 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import dask.config
 import numpy as np
+from dask.base import collections_to_expr
 from dask.core import flatten
 from dask.task_spec import List, Task, TaskRef
 from distributed import Client, Future, default_client, futures_of, wait
@@ -15,6 +17,11 @@ FAN_IN = 8
 
 # A value that a worker has or will have. As an argument of a task, it stands for that value.
 Remote = TaskRef
+
+
+def is_dask_array(collection: Any) -> bool:
+    # Asked of the type, since a DataFrame answers for its columns' names.
+    return hasattr(type(collection), "numblocks")
 
 
 def nested(parts: Sequence[Sequence[Any]]) -> List:
@@ -97,12 +104,24 @@ class Cluster:
 
     def blocks_of(self, collections: Sequence[Any]) -> list[list[Remote]]:
         """Each Dask collection's blocks, row by row. One graph starts them all, so shared work is done once."""
+        # Tuning joins a table's partitions where few columns are read, which changes the order after a sort.
+        with dask.config.set({"optimization.tune.active": False}), self.client.as_current():
+            start = self._start_blocks if any(map(is_dask_array, collections)) else self._start_partitions
+            return start(collections)
+
+    def _start_blocks(self, collections: Sequence[Any]) -> list[list[Remote]]:
         persisted = list(map(_persisted_blocks, collections))
         if all(persisted):
             return persisted
         delayed = [list(flatten(each.to_delayed(), (list, np.ndarray))) for each in collections]
         futures = iter(self._own(self.client.compute(list(flatten(delayed)))))
         return [[next(futures) for _ in blocks] for blocks in delayed]
+
+    def _start_partitions(self, frames: Sequence[Any]) -> list[list[Remote]]:
+        """Planned apart, two parts of one table would each read and sort it, and could order its rows differently."""
+        plan = collections_to_expr(frames).optimize()
+        started = self.client.get(plan.__dask_graph__(), plan.__dask_keys__(), sync=False)
+        return [[*self._own(list(futures))] for futures in started]
 
     def fetch(self, *values: Remote) -> list[Any]:
         """Start the tasks so far, and wait for these values."""

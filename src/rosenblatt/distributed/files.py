@@ -58,7 +58,8 @@ def train_files(
     names = [os.fspath(path) for path in paths]
     if not names or STANDARD_INPUT in names:
         raise InputError("A cluster needs files that its workers can read, which standard input is not.")
-    names = [str(Path(name).resolve()) if Path(name).exists() else name for name in names]
+    # Links are not followed, since on a worker they may lead elsewhere.
+    names = [str(Path(name).absolute()) if Path(name).exists() else name for name in names]
     files = [(read_options, names[0], None if i == 0 else name) for i, name in enumerate(names)]
     with _connect(address) as client, Cluster(client) as cluster:
         try:

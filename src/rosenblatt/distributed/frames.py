@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.distributed.cluster import Cluster
+from rosenblatt.distributed.cluster import Cluster, is_dask_array
 from rosenblatt.distributed.partitions import Labels, count_classes, partitions_of
 from rosenblatt.distributed.tables import TableJob
 from rosenblatt.estimators.inputs import seed_from
@@ -24,7 +24,7 @@ def fit_table_classifier(cluster: Cluster, estimator: TableClassifier, X: Any, y
     kept = cluster.keep(*labels, names, *cluster.each(Labels.census, labels))
     names, *censuses = cluster.fetch(*kept[len(labels) :])
     classes = count_classes(censuses)[0]
-    y_name = None if hasattr(y, "chunks") else getattr(y, "name", None)  # A Dask array's name is only its key.
+    y_name = None if is_dask_array(y) else getattr(y, "name", None)  # A Dask array's name is only its key.
     target, options = estimator._plan(names, y_name, classes)
 
     parts = [(target, classes, each.origin, each.X, own) for each, own in zip(partitions, kept, strict=False)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.distributed.cluster import Cluster, Remote
+from rosenblatt.distributed.cluster import Cluster, Remote, is_dask_array
 from rosenblatt.distributed.shards import blaming
 from rosenblatt.estimators.inputs import checked_labels
 from rosenblatt.estimators.lazy import is_lazy
@@ -63,7 +63,7 @@ def partitions_of(cluster: Cluster, estimator: Any, X: Any, y: Any) -> list[Part
         raise TypeError(
             f"X must be a Dask array or DataFrame, not {type(X).__name__}. For rows in memory, call fit itself."
         )
-    if hasattr(X, "chunks") and X.ndim != 2:
+    if is_dask_array(X) and X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows and features, but its shape is {X.shape}.")
     if is_lazy(y):
         blocks, label_blocks = _compute(cluster, X, y)
@@ -84,7 +84,7 @@ def _compute(cluster: Cluster, *collections: Any) -> list[list[Any]]:
     """Each collection's partitions, with all their columns."""
     partitions = []
     for collection, blocks in zip(collections, cluster.blocks_of(collections), strict=True):
-        width = len(blocks) // collection.numblocks[0] if hasattr(collection, "chunks") else 1
+        width = len(blocks) // collection.numblocks[0] if is_dask_array(collection) else 1
         rows = [blocks[first : first + width] for first in range(0, len(blocks), width)]
         partitions.append(blocks if width == 1 else cluster.keep(*cluster.map(_side_by_side, rows)))
     return partitions
@@ -99,7 +99,7 @@ def _side_by_side(*blocks: Any) -> Any:
 def _sizes(cluster: Cluster, collection: Any, blocks: list[Any]) -> list[int]:
     if not is_lazy(collection):
         return [len(collection)]
-    if hasattr(collection, "chunks") and not np.isnan(collection.shape[0]):
+    if is_dask_array(collection) and not np.isnan(collection.shape[0]):
         return list(collection.chunks[0])
     return cluster.fetch(*cluster.each(_count_rows, blocks))
 

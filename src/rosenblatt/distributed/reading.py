@@ -29,7 +29,7 @@ class Gathered(NamedTuple):
     turned: set[int]
 
 
-@dataclass(repr=False)  # Dask logs the arguments of a task that fails, and rows may be private.
+@dataclass(repr=False)  # Rows may be private, so they stay out of logs.
 class Read:
     parts: list[Parsed]
     gathered: Gathered

@@ -24,7 +24,7 @@ def blaming(origin: str) -> Iterator[None]:
         raise ValueError(f"In {origin}: {error}") from None
 
 
-@dataclass(frozen=True, repr=False)  # Dask logs the arguments of a task that fails, and rows may be private.
+@dataclass(frozen=True, repr=False)  # Rows may be private, so they stay out of logs.
 class Shard:
     """Rows with their class numbers. `held` lists the rows that are held out to judge the model."""
 
