@@ -96,6 +96,25 @@ def test_double_input_keeps_what_float32_would_lose():
     assert session_of(model, dtype="float64").run(None, {"X": np.array([[1e9], [1e9 + 1]])})[0].tolist() == [0, 1]
 
 
+def test_constants_that_float32_would_take_for_zero_or_one_still_count():
+    model = Perceptron()
+    model.coef_, model.intercept_, model.classes_ = [[1e-60]], [1e-50], np.array([0, 1])
+    assert session_of(model).run(None, {"X": np.float32([[-1]])})[0].tolist() == [1]
+    x = np.random.default_rng(0).normal(size=200)
+    for column in ((x + 3) * 1e-60, (x - x.mean()) / x.std() * (1 + 2e-8)):
+        table = pd.DataFrame({"x": column})
+        assert_same_on_table(TableClassifier(epochs=3).fit(table, x > 0), table)
+
+
+def test_weights_and_categories_count_towards_the_size_limit(monkeypatch):
+    monkeypatch.setattr("rosenblatt.export.graph._MOST_BYTES", 4000)
+    wide = Perceptron().fit(np.eye(2, 600), [0, 1])
+    wordy = TableClassifier(roles={"x": "category"}, epochs=2).fit({"x": ["a" * 100, "b" * 100] * 9}, [0, 1] * 9)
+    for model in (wide, wordy):
+        with pytest.raises(ValueError, match="more than the 2 GB"):
+            to_onnx(model)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_table_gives_the_same_labels_scores_and_probabilities(n_classes):
     table, y = samples.table(300, n_classes)
