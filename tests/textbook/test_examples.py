@@ -1,4 +1,3 @@
-import re
 import runpy
 import sys
 from pathlib import Path
@@ -8,6 +7,8 @@ import nbformat
 import pytest
 from matplotlib import pyplot
 from PIL import Image
+
+from rosenblatt import check_separable, mistake_bound, textbook
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -44,8 +45,9 @@ def test_the_notebook_runs(monkeypatch):
     assert sum("text/html" in data for data in shown) == 4
 
 
-def test_the_manuals_code_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/textbook.md").read_text("utf-8"), re.S)), names)
-    assert names["trace"].to_text() in (ROOT / "docs/textbook.md").read_text("utf-8")
+def test_the_manual_shows_what_is_printed():
+    X, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    page = (ROOT / "docs/textbook.md").read_text("utf-8").replace("\n> ", " ")
+    xor = check_separable([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    for result in (textbook.primal(X, y), xor, mistake_bound(X, y)):
+        assert str(result) in page

@@ -3,6 +3,8 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from scipy.optimize import linprog
@@ -214,6 +216,14 @@ def test_numbers_that_floats_would_change_are_not_judged():
     assert check_separable(np.array([[2**53], [2**53 + 1]]), [0, 1]).separable is None
     assert check_separable([[Fraction(1, 3)], [1]], [0, 1]).separable is None
     assert check_separable(np.array([[2**60], [2**61]]), [0, 1]).separable is True
+
+
+@pytest.mark.parametrize(
+    "kind", [pd.DataFrame, pl.DataFrame, pa.table, lambda table: [*zip(*table.values(), strict=True)]]
+)
+def test_large_integers_beside_floats_are_not_rounded_into_twins(kind):
+    assert check_separable(kind({"time": [2**53, 2**53 + 1], "x": [0.5, 0.5]}), [0, 1]).separable is None
+    assert check_separable(kind({"time": [2**53, 2**54], "x": [0.5, 0.5]}), [0, 1]).separable is True
 
 
 def test_the_time_limit_can_end_every_stage(monkeypatch):

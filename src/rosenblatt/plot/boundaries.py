@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from rosenblatt.plot.classifiers import as_classifier
 from rosenblatt.plot.scene import Scene
-from rosenblatt.textbook.trace import Trace, column_names
-from rosenblatt.theory.problem import as_matrix, number_classes
+from rosenblatt.textbook.trace import Trace
+from rosenblatt.theory.problem import as_matrix, column_names, number_classes
 
 
 def boundary(model_or_trace: Any, X: Any = None, y: Any = None, ax: Axes | None = None) -> Axes:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.textbook.trace import Trace, column_names
-from rosenblatt.theory.problem import dense
+from rosenblatt.textbook.trace import Trace
+from rosenblatt.theory.problem import column_names, dense
 from rosenblatt.training.model import LinearModel
 
 _PROBE_ROWS = 200

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from rosenblatt.textbook.orders import as_order, record_updates
 from rosenblatt.textbook.steps import Steps
-from rosenblatt.textbook.trace import DualTrace, PocketTrace, Trace, column_names
-from rosenblatt.theory.problem import as_problem
+from rosenblatt.textbook.trace import DualTrace, PocketTrace, Trace
+from rosenblatt.theory.problem import as_problem, column_names
 from rosenblatt.training.settings import LARGEST_STEP
 
 T = TypeVar("T", bound=Trace)

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.textbook.steps import Steps
 from rosenblatt.textbook.tables import GAP, Table
 from rosenblatt.theory.notation import format_label, format_number, format_plane, format_vector
-from rosenblatt.theory.problem import dense
+from rosenblatt.theory.problem import column_names, dense
 
 if TYPE_CHECKING:
     from rosenblatt.theory.verdict import Separability
@@ -208,12 +208,6 @@ class PocketTrace(Trace):
         reason, model = super()._summary()
         wrong = f"{self.errors:,} of {self.X.shape[0]:,} points"
         return [reason, f"The pocket holds step {self.result.number:,}, which is wrong on {wrong}.", model]
-
-
-def column_names(X: Any) -> list[str] | None:
-    """Return the column names of a pandas, Polars or Arrow table, if they are all text."""
-    names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", []))
-    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 _CELLS = {

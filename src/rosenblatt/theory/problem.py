@@ -1,5 +1,6 @@
 """A two-class data set as the mathematics sees it: real rows x_i, and signs y_i of -1 or +1."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -36,7 +37,7 @@ def as_problem(X: Any, y: Any) -> Problem:
     signs = 2.0 * numbers - 1
     if len(classes) == 1 and not (isinstance(label := classes.tolist()[0], Real) and label <= 0):
         signs = -signs
-    return Problem(matrix, signs, classes, _was_rounded(X))
+    return Problem(matrix, signs, classes, any(map(_is_rounded, _parts_as_given(X))))
 
 
 def as_matrix(X: Any) -> Any:
@@ -47,6 +48,12 @@ def as_matrix(X: Any) -> Any:
     if not np.isfinite(stored_values(rows)).all():
         check_values(rows)
     return as_float_matrix(rows)
+
+
+def column_names(X: Any) -> list[str] | None:
+    """Return the column names of a pandas, Polars or Arrow table, if they are all text."""
+    names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", []))
+    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def dense(matrix: Any) -> np.ndarray:
@@ -63,8 +70,22 @@ def number_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     return encode_labels(labels)
 
 
-def _was_rounded(X: Any) -> bool:
-    given = np.asarray(X.tocsr().data if hasattr(X, "tocsr") else X)
+def _parts_as_given(X: Any) -> Iterable[Any]:
+    """Split X into arrays that keep its numbers. One array of integers and floats would round the integers."""
+    kind = type(X)
+    if hasattr(kind, "tocsr"):
+        return [X.tocsr().data]
+    if hasattr(kind, "iloc"):
+        return (column for _, column in X.items())
+    if hasattr(kind, "iter_columns"):
+        return X.iter_columns()
+    if hasattr(kind, "column_names"):
+        return X.columns
+    return [np.array(X, object) if isinstance(X, list | tuple) else X]
+
+
+def _is_rounded(part: Any) -> bool:
+    given = np.asarray(part)
     if given.dtype.kind in "iu" and given.dtype.itemsize == 8:
         given = given[(given > _LARGEST_EXACT_INTEGER) | (given < -_LARGEST_EXACT_INTEGER)].astype(object)
     elif given.dtype.kind != "O" and given.dtype.itemsize <= 8:
