@@ -1,6 +1,7 @@
 import io
 import warnings
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -198,3 +199,11 @@ def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         plot.boundary(*arguments)
     assert not pyplot.get_fignums()
+
+
+def test_labels_stay_text_in_an_svg_with_the_users_own_legend():
+    ax, image = plot.boundary(None, [[0, 0], [1, 1]], [r"$\x$", "a\uffff"]), io.BytesIO()
+    ax.legend()
+    with pyplot.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(image, format="svg")
+    assert {r"$\x$", r"a\uffff"} <= set(ElementTree.fromstring(image.getvalue()).itertext())

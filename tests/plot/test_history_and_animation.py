@@ -83,5 +83,22 @@ def test_bad_input():
         plot.animate(Perceptron())
     with pytest.raises(ValueError, match="max_frames"):
         plot.animate(textbook.primal(X, Y), max_frames=1)
-    with pytest.raises(ValueError, match="interval"):
-        plot.animate(textbook.primal(X, Y), interval=0)
+    for interval in (0, np.inf, "700"):
+        with pytest.raises(ValueError, match="interval"):
+            plot.animate(textbook.primal(X, Y), interval=interval)
+
+
+def test_a_gif_has_the_interval_asked_for(tmp_path):
+    plot.animate(textbook.primal(X, Y, max_updates=1), interval=30).save(tmp_path / "quick.gif", dpi=30)
+    with Image.open(tmp_path / "quick.gif") as image:
+        assert image.info["duration"] == 30
+
+
+@pytest.mark.parametrize("setting", ["figure.autolayout", "figure.constrained_layout.use"])
+def test_the_axes_stay_put_under_the_users_layout_settings(setting, tmp_path):
+    with pyplot.rc_context({setting: True}):
+        animation, places = plot.animate(textbook.primal(X, Y), max_frames=3), set()
+        animation.save(
+            tmp_path / "steps.gif", dpi=30, progress_callback=lambda *_: places.add(animation.ax.get_position().bounds)
+        )
+    assert len(places) == 1

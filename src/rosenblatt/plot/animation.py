@@ -1,6 +1,7 @@
 """A trace, one update to a frame."""
 
-from numbers import Integral
+import math
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ class TraceAnimation(FuncAnimation):
     """An animation that plays in Jupyter, and saves as GIF or HTML with no other program installed."""
 
     def __init__(self, trace: Trace, max_frames: int, interval: float) -> None:
-        self._trace, self._fps = trace, 1000 / interval
+        # Writers turn this back into milliseconds and round down, which could make 30 into 29.
+        self._trace, self._fps = trace, math.nextafter(1000 / interval, 0)
         self._scene = Scene(
             trace.X, (trace.steps.problem.signs > 0).astype(int), trace.classes.tolist(), trace.feature_names
         )
@@ -38,6 +40,9 @@ class TraceAnimation(FuncAnimation):
         self._show(0)
         self.figure.draw_without_rendering()
         self.figure.set_layout_engine(None)
+        # None means the user's default. "none" is kept for that case, since it draws every saved frame twice.
+        if self.figure.get_layout_engine():
+            self.figure.set_layout_engine("none")
         super().__init__(self.figure, self._show, frames=len(self.steps), interval=interval)
 
     def _show(self, frame: int) -> list:
@@ -105,6 +110,6 @@ def animate(trace: Trace, max_frames: int = 60, interval: float = 700) -> TraceA
         raise ValueError(f"animate needs a trace, such as textbook.primal(X, y); got a {type(trace).__name__}.")
     if not (isinstance(max_frames, Integral) and 3 <= max_frames <= MOST_FRAMES):
         raise ValueError(f"max_frames must be an integer from 3 to {MOST_FRAMES:,}; got {max_frames!r}.")
-    if not interval > 0:
+    if not (isinstance(interval, Real) and 0 < float(interval) < math.inf):
         raise ValueError(f"interval must be a positive number of milliseconds; got {interval!r}.")
     return TraceAnimation(trace, max_frames, interval)

@@ -13,8 +13,10 @@ _LONGEST = 60
 
 
 def printable(words: object) -> str:
-    """Escape control characters, which no font draws and SVG forbids, and shorten a very long label."""
-    text = "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(words))
+    """Escape the characters that no font draws and SVG forbids, and shorten a very long label."""
+    text = "".join(
+        repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in str(words)
+    )
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
 
 

@@ -121,7 +121,8 @@ class Scene:
         entries: list[tuple[Artist, str]] = []
         for k, name in enumerate(self._class_names):
             x, y = points[numbers == k].T
-            dots = ax.scatter(x, y, s=size, color=colour(k), marker=marker(k), linewidths=0, label=name, zorder=3)
+            label = name.replace("$", r"\$")  # A legend of the user's own would read a formula.
+            dots = ax.scatter(x, y, s=size, color=colour(k), marker=marker(k), linewidths=0, label=label, zorder=3)
             if len(points) > _CROWD:
                 dots.set(alpha=0.6, rasterized=True)
             entries.append((dots, name))
