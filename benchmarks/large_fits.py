@@ -1,4 +1,7 @@
-"""Large fits: the whole `fit` call, 5 shuffled epochs, `tol=None`, `average=False`, `n_jobs=2`."""
+"""Large fits: the whole `fit` call, 5 shuffled epochs, `tol=None`, `average=False`, `n_jobs=2`.
+
+"Reading" is five one-thread passes in a shuffled order that multiply each row by one vector, and learn nothing.
+"""
 
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +13,8 @@ from scipy import sparse
 from benchmarks import datasets, peers
 from benchmarks.harness import Figure, Ratio
 from rosenblatt import Perceptron
+from rosenblatt.training.model import LinearModel
+from rosenblatt.training.rows import as_rows
 
 EPOCHS = 5
 FIVE_EPOCHS = {"max_iter": EPOCHS, "tol": None}
@@ -50,6 +55,14 @@ def _bandwidth(bench):
         return halves.nbytes / bench.seconds(lambda: list(pool.map(np.max, halves))) / 1e9
 
 
+def _shuffled_read(X):
+    one_unit, order = (
+        LinearModel(np.ones((1, X.shape[1])), np.zeros(1)),
+        np.random.default_rng(0).permutation(X.shape[0]),
+    )
+    return partial(one_unit.predict, as_rows(X), chosen=order.astype(np.uint32))
+
+
 def run(bench):
     yield Figure("the machine's bandwidth: a sequential read on two threads", _bandwidth(bench), "GB/s")
     lines = []
@@ -59,11 +72,11 @@ def run(bench):
             ours = Perceptron(**FIVE_EPOCHS, average=False, n_jobs=2)
             models, fits = peers.scikit_learn_fits(X, y, **FIVE_EPOCHS)
             calls = {"": partial(ours.fit, X, y), **fits, **peers.mlpack_fit(X, y, EPOCHS)}
-            seconds = bench.times(calls)
+            seconds, reading = bench.times(calls), EPOCHS * bench.seconds(_shuffled_read(X))
             own, best = seconds.pop(""), min(fits, key=seconds.get)
             size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-            note = f"{EPOCHS * size / own / 1e9:.0f} GB/s; training accuracy {ours.score(X, y):.1%}"
-            note += f" against {models[best].score(X, y):.1%}"
+            note = f"{EPOCHS * size / own / 1e9:.0f} GB/s; reading alone takes {reading / own:.0%} of our time"
+            note += f"; training accuracy {ours.score(X, y):.1%} against {models[best].score(X, y):.1%}"
             if "mlpack" in seconds:
                 note += f"; {seconds['mlpack'] / own:.1f} times mlpack, which does not shuffle"
             yield Ratio(f"{name}: {describe(X, y)}", own, best, seconds[best], target, note)
