@@ -106,7 +106,9 @@ def test_columns_of_a_sorted_table_keep_their_labels(fit, tmp_path):
     table = X.assign(key=random.integers(500, size=4000), label=y)
     dd.from_pandas(table, npartitions=8).to_parquet(tmp_path)
     lazy = dd.read_parquet(tmp_path).set_index("key", shuffle_method="tasks")
-    assert fit(lazy.drop(columns="label"), lazy["label"], **IN_ORDER).converged_
+    model = fit(lazy.drop(columns="label"), lazy["label"], **IN_ORDER)
+    assert model.converged_
+    assert model.score(lazy.drop(columns="label"), lazy["label"]) == model.score(X, y) == 1
 
 
 def test_a_table_is_read_once_for_its_rows_and_its_labels(fit, tmp_path):

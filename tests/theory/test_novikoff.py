@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 from sklearn.datasets import load_breast_cancer
 
 from rosenblatt import mistake_bound, textbook
@@ -52,7 +52,9 @@ def test_the_margin_is_the_distance_to_the_signed_points_hull(seed, active_set_c
     monkeypatch.setattr(novikoff, "_ACTIVE_SET_CELLS", active_set_cells)
     X, y = separable_set(seed)
     signed = y[:, None] * np.column_stack([X, np.ones(len(X))])
-    weights = nnls(np.vstack([signed.T, np.ones(len(X))]), np.eye(signed.shape[1] + 1)[-1])[0]
+    # Not `nnls`, which in SciPy 1.15 stops short of the optimum here.
+    system, wanted = np.vstack([signed.T, np.ones(len(X))]), np.eye(signed.shape[1] + 1)[-1]
+    weights = lsq_linear(system, wanted, (0, np.inf), method="bvls", tol=1e-14).x
     distance = np.linalg.norm(weights @ signed) / weights.sum()
     for data in (X, sparse.csr_array(X)):
         assert mistake_bound(data, y).margin == pytest.approx(distance, rel=1e-8 if active_set_cells else 1e-3)

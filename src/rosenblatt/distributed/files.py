@@ -10,10 +10,11 @@ from distributed.exceptions import WorkerStartTimeoutError
 
 from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.tables import TableJob
+from rosenblatt.files.atomic import StrPath
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.content import STANDARD_INPUT
 from rosenblatt.files.options import ReadOptions
-from rosenblatt.files.source import PathName, Source
+from rosenblatt.files.source import Source
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.progress import OnProgress
 from rosenblatt.tables.schema import TableOptions
@@ -22,7 +23,7 @@ CONNECT_SECONDS, WORKER_SECONDS = 5, 60
 
 
 def train_files(
-    paths: Iterable[PathName],
+    paths: Iterable[StrPath],
     read_options: ReadOptions,
     table_options: TableOptions,
     *,

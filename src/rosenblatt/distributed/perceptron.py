@@ -13,7 +13,7 @@ from rosenblatt.distributed.partitions import Labels, count_classes, partitions_
 from rosenblatt.distributed.rounds import Rounds, add_up, result_of
 from rosenblatt.distributed.shards import Shard, blaming
 from rosenblatt.estimators.inputs import checked_rows, learn_features, require_two_classes
-from rosenblatt.estimators.perceptron import Perceptron, _coef_dtype
+from rosenblatt.estimators.perceptron import Perceptron, coef_dtype
 from rosenblatt.estimators.reporting import epoch_bar, warn_of_count
 from rosenblatt.training import fit as local
 from rosenblatt.training.class_weights import weights_for_fit
@@ -131,7 +131,7 @@ def _read(settings: Settings, origin: str, X: Any, y: Any) -> _Read:
         rows: Rows = checked_rows(probe, X)
         margin = resolve_margin(settings, make_examples(rows, labels.numbers, len(labels.classes)))
         features = learn_features(probe, X, rows)
-    facts = _Facts(labels.census(), features, _coef_dtype(X, rows), isinstance(rows, SparseRows), margin)
+    facts = _Facts(labels.census(), features, coef_dtype(X, rows), isinstance(rows, SparseRows), margin)
     return _Read(rows, labels.numbers, origin, facts=facts)
 
 

@@ -7,15 +7,16 @@ from typing import Any
 
 from rosenblatt.estimators.inputs import seed_from
 from rosenblatt.estimators.table import TableClassifier
+from rosenblatt.files.atomic import StrPath
 from rosenblatt.files.options import ReadOptions
-from rosenblatt.files.source import PathName, Source
+from rosenblatt.files.source import Source
 from rosenblatt.tables.jobs import OnProgress, train_source
 from rosenblatt.tables.notes import Note
 from rosenblatt.tables.schema import TableOptions, find_column
 
 
 def train_files(
-    paths: PathName | Iterable[PathName],
+    paths: StrPath | Iterable[StrPath],
     *,
     target: str | int | None = None,
     epochs: int | None = None,
@@ -25,7 +26,7 @@ def train_files(
     day_first: bool | None = None,
     force_classes: bool = False,
     random_state: Any = 0,
-    checkpoint: PathName | None = None,
+    checkpoint: StrPath | None = None,
     on_progress: OnProgress | None = None,
     **read_options: Any,
 ) -> TableClassifier:

@@ -16,14 +16,8 @@ def is_lazy(X: Any) -> bool:
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:
     """A lazy array of `estimator.method` on each partition of X. Later changes to the estimator do not reach it."""
-    check_is_fitted(estimator)
-    classes = estimator.classes_
-    if method == "predict":
-        nothing = np.empty(0, classes.dtype)
-    else:
-        single = method == "decision_function" and len(classes) <= 2
-        nothing = np.empty(0 if single else (0, len(classes)))
-    apply = _Method(copy.deepcopy(estimator), method, nothing)
+    apply = _Method(copy.deepcopy(estimator), method)
+    nothing = apply.nothing
     if hasattr(type(X), "map_partitions"):
         return X.map_partitions(apply, meta=nothing)
     if X.ndim != 2:
@@ -31,23 +25,40 @@ def lazily(estimator: Any, method: str, X: Any) -> Any:
     X = X.rechunk({1: -1})
     if nothing.ndim == 1:
         return X.map_blocks(apply, drop_axis=1, meta=nothing)
-    return X.map_blocks(apply, chunks=(X.chunks[0], len(classes)), meta=nothing)
+    return X.map_blocks(apply, chunks=(X.chunks[0], nothing.shape[1]), meta=nothing)
 
 
 class LazyClassifierMixin(ClassifierMixin):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are predicted right. Lazy predictions and labels are computed and gathered here."""
-        truth, predicted = (np.asarray(each) if is_lazy(each) else each for each in (y, self.predict(X)))
+        if all(hasattr(type(each), "map_partitions") for each in (X, y)) and X.npartitions == y.npartitions:
+            # Computed apart, two parts of one sorted table could order their rows differently.
+            pairs = X.map_partitions(_Method(self, "predict").beside, y, meta=np.empty(0, object)).compute()
+            predicted, truth = map(np.concatenate, zip(*pairs, strict=True))
+        else:
+            truth, predicted = (np.asarray(each) if is_lazy(each) else each for each in (y, self.predict(X)))
         return accuracy_score(truth, predicted, sample_weight=sample_weight)
 
 
 class _Method:
     """`nothing` is the answer for an empty partition, which an estimator would refuse."""
 
-    def __init__(self, estimator: Any, name: str, nothing: np.ndarray) -> None:
-        self.estimator, self.__name__, self.nothing = estimator, name, nothing
+    def __init__(self, estimator: Any, name: str) -> None:
+        check_is_fitted(estimator)
+        self.estimator, self.__name__, classes = estimator, name, estimator.classes_
+        if name == "predict":
+            self.nothing = np.empty(0, classes.dtype)
+        else:
+            single = name == "decision_function" and len(classes) <= 2
+            self.nothing = np.empty(0 if single else (0, len(classes)))
 
     def __call__(self, X: Any) -> np.ndarray:
         if not X.shape[0]:
             return self.nothing
         return getattr(self.estimator, self.__name__)(X).astype(self.nothing.dtype, copy=False)
+
+    def beside(self, X: Any, y: Any) -> np.ndarray:
+        """The answers and the labels, as one item: the two need not be cut alike."""
+        pair = np.empty(1, object)
+        pair[0] = self(X), np.asarray(y)
+        return pair

@@ -256,7 +256,7 @@ class Perceptron(LinearClassifier):
                 start=start,
                 on_progress=on_progress,
             )
-        online = OnlineClassifier(learner, classes, _coef_dtype(X, rows), report)
+        online = OnlineClassifier(learner, classes, coef_dtype(X, rows), report)
         online.counts, online.n_visits = counts, report.n_epochs * len(y)
         if report.cut_short:
             wrong = online.model().predict(rows, settings.threads) != labels
@@ -350,7 +350,7 @@ class Perceptron(LinearClassifier):
                 return self
             known = encode_labels(first if classes is None else classes)[0]
             learner = Learner.blank(settings, len(known), rows.shape[1], isinstance(rows, SparseRows))
-            online = OnlineClassifier(learner, known, _coef_dtype(X, rows))
+            online = OnlineClassifier(learner, known, coef_dtype(X, rows))
             online.declared = classes is not None
         elif classes is not None and not online.is_declared_as(classes):
             online = online.declare(classes)
@@ -426,7 +426,7 @@ def _learn_alike(one: Settings, other: Settings) -> bool:
     return dataclasses.replace(one, seed=other.seed, threads=other.threads) == other
 
 
-def _coef_dtype(X: Any, rows: Rows) -> np.dtype:
+def coef_dtype(X: Any, rows: Rows) -> np.dtype:
     """float32 for float32 input, as in scikit-learn. Small integers are read as float32 too, but get float64."""
     if rows.dtype != np.float32:
         return FLOAT64

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from rosenblatt.files.atomic import StrPath
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.content import STANDARD_INPUT, stored_size
 from rosenblatt.files.formats import open_reader
@@ -12,8 +13,6 @@ from rosenblatt.files.names import name_key
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.reader import Kind, Reader
 from rosenblatt.files.wording import counted, listed
-
-PathName = str | os.PathLike[str]
 
 
 class Source:
@@ -24,7 +23,7 @@ class Source:
     which a pipe allows only once (see `is_repeatable`). The first file is opened, and its guesses made, here.
     """
 
-    def __init__(self, paths: PathName | Iterable[PathName], options: ReadOptions | None = None) -> None:
+    def __init__(self, paths: StrPath | Iterable[StrPath], options: ReadOptions | None = None) -> None:
         self.paths = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         self.options = options or ReadOptions()
         if not self.paths:
