@@ -157,3 +157,18 @@ def test_scores_of_any_number_of_classes_and_any_stored_coefficients(n_classes, 
         for size in (1, 5, 33, len(X)):
             assert (model.decision_function(layout(X[:size])).reshape(size, -1) == scores[:size]).all()
             assert (model.predict(layout(X[:size])) == classes[:size]).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.uint8])
+@pytest.mark.parametrize(("n_features", "n_classes"), [(2, 2), (101, 2), (7, 5), (34, 26)])
+def test_rows_stored_by_column_are_scored_in_float64(dtype, n_features, n_classes):
+    random = np.random.default_rng(n_features)
+    X = np.asfortranarray(random.integers(256, size=(40_003, n_features)), dtype)
+    model = Perceptron(n_jobs=2, **FIXED).fit(X[:99], np.arange(99) % n_classes)
+    # Sums of these products are exact in float64, and not in float32.
+    coef = random.integers(-(2**23), 2**23, model.coef_.shape)
+    model.coef_, model.intercept_ = coef.astype(np.float32), np.zeros(len(coef), np.float32)
+    exact = X.astype(np.int64) @ coef.T
+    scores = model.decision_function(X)
+    assert (scores.reshape(exact.shape) == exact.astype(scores.dtype)).all()
+    assert (model.predict(X) == (exact.argmax(axis=1) if n_classes > 2 else exact[:, 0] > 0)).all()

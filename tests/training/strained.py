@@ -117,6 +117,14 @@ def test_sound_input_is_learned(form):
         assert all(outcomes(twin, matrix, y, in_format(X[:1], form, chance)).values())
 
 
+def test_rows_stored_by_column():
+    chance = random.Random(0)
+    for _ in range(ROUNDS // 3):
+        model, X, y = random_case(chance)
+        many = np.tile(X, (chance.choice([1, 40, 900]), 1))
+        assert np.allclose(model.fit(X, y).decision_function(np.asfortranarray(many)), model.decision_function(many))
+
+
 def test_classes_that_join_one_by_one():
     chance = random.Random(0)
     for _ in range(ROUNDS // 10):

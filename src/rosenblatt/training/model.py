@@ -1,12 +1,13 @@
 """A finished linear model, and its scores."""
 
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from rosenblatt.compiled.learning.layout import BLOCK_ROWS, Rows, SparseRows
-from rosenblatt.compiled.learning.scoring import score_products, score_rows
+from rosenblatt.compiled.learning.scoring import score_columns, score_rows
 from rosenblatt.training.rows import as_rows, explain_overflow, stored_values
 from rosenblatt.training.threads import run_together, shares
 
@@ -14,6 +15,8 @@ from rosenblatt.training.threads import run_together, shares
 _WORK_PER_CALL = 20_000_000
 _WORK_PER_VISIT = 10
 _SPARSE_COST = 4
+# Rows that are stored column by column, as DataFrames hold them, are scored in strips.
+_SUMS_PER_STRIP, _LEAST_STRIP_ROWS = 4096, 256
 _NO_SCORES = np.empty((0, 0))
 
 
@@ -80,41 +83,35 @@ class LinearModel(NamedTuple):
             )
         bias = np.array(self.intercept, np.float64)
         classes = np.empty(rows.shape[0] if chosen is None else len(chosen), np.uint16)
-        if isinstance(rows, np.ndarray) and not rows.flags.c_contiguous:
-            self._score_columns(rows if chosen is None else rows[chosen], bias, scores, classes)
-            return classes
-        order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
-        scored, weights = self._arranged_for(rows)
+        score_part = self._scorer(rows, chosen)
         work = cost_per_row(rows, n_units)
         # Threads take parts as they come free, in case one has to share its core.
         size = rows_per_call(8 * work)
-        starts = iter(range(0, len(order), size))
+        starts = iter(range(0, len(classes), size))
 
         def score_share(_: range, cancelled: threading.Event) -> None:
-            scratch = score_scratch(n_units, 8)
             for start in starts:
                 part = slice(start, start + size)
                 if cancelled.is_set():
                     return
-                if not score_rows(scored, order[part], weights, bias, scratch, scores[part], classes[part]):
-                    explain_overflow(rows)
+                if not score_part(part, bias, scores[part], classes[part]):
+                    explain_overflow(as_rows(rows))
 
-        run_together(score_share, shares(len(order), work, threads))
+        run_together(score_share, shares(len(classes), work, threads))
         return classes
 
-    def _score_columns(self, X: np.ndarray, bias: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> None:
-        """Score Fortran-ordered rows, as DataFrames hold them. BLAS reads those in place."""
-        size = rows_per_call(work_per_row(X, len(bias)))
-        for start in range(0, len(X), size):
-            part = slice(start, start + size)
-            products = scores[part] if scores.size else np.empty((len(classes[part]), len(bias)))
-            with np.errstate(all="ignore"):
-                np.matmul(X[part], self.coef.T, out=products)
-            if not score_products(products, bias, scores[part], classes[part]):
-                explain_overflow(as_rows(X))
-        # BLAS may skip a column whose weights are zero, and so miss a NaN in it.
-        if not all(np.isfinite(X[:, column]).all() for column in np.flatnonzero(~self.coef.any(axis=0))):
-            explain_overflow(as_rows(X))
+    def _scorer(self, rows: Rows, chosen: np.ndarray | None) -> Callable[..., bool]:
+        """The compiled loop for these rows. It takes a slice of them, the bias, and their scores and classes."""
+        n_units = len(self.intercept)
+        if isinstance(rows, np.ndarray) and not rows.flags.c_contiguous:
+            if chosen is not None:
+                return self._scorer(as_rows(rows), chosen)
+            coef = np.require(self.coef, np.float64, ["C", "W", "A"])
+            shape = 2, n_units, min(max(_SUMS_PER_STRIP // n_units, _LEAST_STRIP_ROWS), len(rows))
+            return lambda part, bias, *out: score_columns(rows.T, part.start, coef, bias, np.empty(shape), *out)
+        order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
+        scored, weights = self._arranged_for(rows)
+        return lambda part, bias, *out: score_rows(scored, order[part], weights, bias, score_scratch(n_units, 8), *out)
 
     def _arranged_for(self, rows: Rows) -> tuple[Rows, np.ndarray]:
         """The weights as the loops read them, at a cost that follows the rows' size and not the model's."""

@@ -22,7 +22,7 @@ def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """Rows from an array-like or a SciPy sparse matrix, uncopied if C-ordered or CSR float32 or float64.
 
     The values are not scanned here: scoring a row reveals NaN and infinity, and `check_values` finds them.
-    With `any_order`, a Fortran-ordered float array is left so too, which only `LinearModel` can score.
+    With `any_order`, a Fortran-ordered array of those is left so too, which only `LinearModel` can score.
     """
     if isinstance(X, SparseRows | GramRows):
         return X
@@ -35,8 +35,8 @@ def as_rows(X: Any, threads: int = 1, any_order: bool = False) -> Rows:
         X = np.where(given.isna(), np.nan, X)
     _check_shape(X.shape)
     dtype = _value_dtype(X.dtype)
-    if any_order and X.flags.fnc and X.dtype == dtype != np.uint8:
-        return X
+    if any_order and X.flags.fnc and X.dtype == dtype:
+        return _read_only(X.T, dtype).T
     if X.size > _VALUES_PER_TILE and not (X.flags.c_contiguous and X.dtype == dtype):
         X = _copy_in_tiles(X, dtype, threads)
     return _read_only(X, dtype)
