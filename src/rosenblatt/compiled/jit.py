@@ -1,6 +1,7 @@
 """The compile options, in one place."""
 
 import functools
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,9 @@ def kernel(function: F) -> F:
 
 def _out_of_reach_of_ctrl_c(compile_for: Callable[[Any], Any], signature: Any) -> Any:
     """Compile on another thread. Inside Numba, Ctrl-C may be swallowed, or break every later compile."""
-    if threading.current_thread() is not threading.main_thread():
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    # A program with a handler of its own, as the command line has, may want to end without waiting for a thread.
+    if not (on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler):
         return compile_for(signature)
     pool = ThreadPoolExecutor(1)
     compiling = pool.submit(compile_for, signature)

@@ -170,7 +170,10 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
                 return REFUSED
             number, n_units = classify_by_model(row, coef, intercept), len(coef)
         elif online is not None:
-            number, n_units = online.classify_row(row), online.learner.state.n_units
+            number = online.classify_row(row)
+            if self.classes_ is online.classes:
+                return number if number < len(online.labels) else REFUSED
+            n_units = online.learner.state.n_units
         else:
             return REFUSED
         if number == REFUSED:
