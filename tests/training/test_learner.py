@@ -1,11 +1,12 @@
 """The pieces under the estimators."""
 
 import collections
-import json
+import pickle
 
 import numpy as np
 import pytest
 from oracle import noisy_data
+from scipy import sparse
 
 from rosenblatt.training.examples import make_examples
 from rosenblatt.training.labels import MOST_CLASSES, encode_labels
@@ -41,15 +42,15 @@ def test_every_visiting_order_is_equally_likely():
     assert sum((count - 100) ** 2 / 100 for count in seen.values()) < 50  # chi-squared, 23 degrees of freedom
 
 
-def test_a_learner_survives_json_and_arrays_and_refuses_damaged_ones():
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_a_pickled_learner_goes_on_alike_and_leaves_out_its_zeros(layout, n_classes):
     X, y = noisy_data(0)
-    examples = make_examples(as_rows(X), y, 3)
-    learner = Learner.blank(Settings(average=True, penalty="elasticnet", margin="auto"), 3, X.shape[1])
+    examples = make_examples(as_rows(layout(np.pad(X, [(0, 0), (0, 5000)]))), y % n_classes, n_classes)
+    learner = Learner.blank(Settings(average=True, penalty="elasticnet", margin="auto"), n_classes, X.shape[1] + 5000)
     learner.learn(examples)
-    facts, arrays = learner.to_parts()
-    twin = Learner.from_parts(json.loads(json.dumps(facts)), arrays)
+    pickled = pickle.dumps(learner)
+    assert len(pickled) < learner.state.weights.nbytes / 4
+    twin = pickle.loads(pickled)
     assert (twin.learn(examples) == learner.learn(examples)).all()
     assert (twin.model().coef == learner.model().coef).all()
-    for damaged in ({"lag": arrays["lag"][:2]}, {"clock": arrays["clock"] * np.nan}, {"weights": np.zeros(3)}):
-        with pytest.raises(ValueError, match="shape"):
-            Learner.from_parts(facts, arrays | damaged)

@@ -1,7 +1,6 @@
 """A perceptron that can always go on learning: its settings, its state, and passes over rows."""
 
-import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -199,39 +198,12 @@ class Learner:
         learner.stream = self.stream.copy()
         return learner
 
-    def to_parts(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """Everything, as facts that JSON can hold and as arrays."""
-        settings = {name: np.asarray(value).item() for name, value in dataclasses.asdict(self.settings).items()}
-        facts = {"settings": settings, "n_classes": self.n_classes, "margin": self.margin}
-        return facts | {"stream": int(self.stream[0])}, self.state.to_arrays()
-
-    @classmethod
-    def from_parts(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Learner":
-        """The inverse of `to_parts`. Parts that do not fit together raise a ValueError."""
-        settings = Settings(**facts["settings"])
-        state = State.from_arrays(arrays, settings.l1_step)
-        if facts["n_classes"] < 1 or state.n_units != count_units(facts["n_classes"]):
-            raise ValueError(f"{state.n_units} weight vectors do not fit {facts['n_classes']} classes.")
-        learner = cls(settings, int(facts["n_classes"]), state, facts["margin"])
-        learner.stream = random_stream(facts["stream"])
-        return learner
-
     def __reduce__(self) -> tuple:
-        facts, arrays = self.to_parts()
-        return _unpickle, (facts, {name: _pack(array) for name, array in arrays.items()})
+        """No array is kept as it is, since joblib may load it as a read-only map."""
+        return _unpickle, (int(self.stream[0]), self.settings, self.n_classes, self.state, self.margin)
 
 
-def _pack(array: np.ndarray) -> tuple:
-    """An array's shape, memory order and items. Where most are zero, only the others and their places."""
-    order: Any = "F" if array.strides[0] < array.strides[-1] else "C"
-    items = array.flatten(order)
-    places = np.flatnonzero(items) if np.count_nonzero(items) < len(items) // 2 else slice(None)
-    return array.shape, order, places, items[places]
-
-
-def _unpickle(facts: Mapping[str, Any], packed: Mapping[str, tuple]) -> Learner:
-    arrays = {}
-    for name, (shape, order, places, items) in packed.items():
-        arrays[name] = np.zeros(shape, order=order)
-        arrays[name].ravel(order)[places] = items
-    return Learner.from_parts(facts, arrays)
+def _unpickle(stream: int, *arguments: Any) -> Learner:
+    learner = Learner(*arguments)
+    learner.stream = random_stream(stream)
+    return learner

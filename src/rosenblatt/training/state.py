@@ -1,6 +1,6 @@
 """All that a learner remembers, as plain arrays. compiled/learning/layout.py says what they hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -86,14 +86,11 @@ class State:
         planes = {name: plane[units][:, columns] for name, plane in self.planes().items()}
         n_units, width = planes["weights"].shape
         copy = self.blank(**{"n_units": n_units, "n_features": width} | changes)
-        copy._fill(planes, self.units[:, units], self.clock)
-        return copy
-
-    def _fill(self, planes: Mapping[str, np.ndarray], units: np.ndarray, clock: np.ndarray) -> None:
-        for name, plane in self.planes().items():
+        for name, plane in copy.planes().items():
             if name in planes:
-                plane[:, : planes[name].shape[1]] = planes[name]
-        self.units[:], self.clock[:] = units, clock
+                plane[:, :width] = planes[name]
+        copy.units[:], copy.clock[:] = self.units[:, units], self.clock
+        return copy
 
     def assign(self, units: Sequence[int] | slice, source: "State") -> None:
         """Overwrite some units with all those of a state that has the same clock."""
@@ -146,25 +143,28 @@ class State:
         self.planes()["weights"][:], self.units[BIAS] = model
         return self
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        """The whole state, without padding and whatever its layout. The arrays are views."""
-        return {**self.planes(), "units": self.units, "clock": self.clock}
+    def __reduce__(self) -> tuple:
+        """A sparse model is mostly zeros, which need not travel to a worker."""
+        packed = [_pack(array) for array in self._stored()]
+        return _unpickle, (packed, self.n_units, self.n_features, self.averaged, self.l1_step, self.by_feature)
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], l1_step: float) -> "State":
-        """The inverse of `to_arrays`, for arrays that may come from a damaged file."""
-        weights = arrays["weights"]
-        if weights.ndim != 2 or not len(weights):
-            raise ValueError(f"The weights have shape {weights.shape}, not (units, features).")
-        by_feature = weights.strides[0] < weights.strides[1]
-        state = cls(len(weights), weights.shape[1], "lag" in arrays, l1_step, by_feature)
-        for name, blank in state.to_arrays().items():
-            if name not in arrays or arrays[name].shape != blank.shape or not np.isfinite(arrays[name]).all():
-                raise ValueError(f"The learner's {name} must be finite numbers of shape {blank.shape}.")
-        if not 0 < arrays["clock"][SCALE] <= 1:
-            raise ValueError("The learner's scale must be above 0 and at most 1.")
-        state._fill(arrays, arrays["units"], arrays["clock"])
-        return state
+    def _stored(self) -> list[np.ndarray]:
+        arrays = self.weights, self.lag, self.paid, self.units, self.clock
+        return [array.reshape(-1) for array in arrays if array is not None]
+
+
+def _pack(items: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
+    """Places and the items there: all of them, or where most are zero, only the others."""
+    places = np.flatnonzero(items) if np.count_nonzero(items) < len(items) // 2 else slice(None)
+    return places, items[places]
+
+
+def _unpickle(packed: list[tuple], *arguments: Any) -> State:
+    state = State(*arguments)
+    state.units[:] = state.clock[:] = 0
+    for array, (places, items) in zip(state._stored(), packed, strict=True):
+        array[places] = items
+    return state
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:

@@ -17,6 +17,8 @@ from rosenblatt import __version__
 from rosenblatt.files.atomic import remove_leftovers
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.model_file import read_model, write_model
+from rosenblatt.files.parts import Parts
+from rosenblatt.files.stored_learner import restore_learner, store_learner
 from rosenblatt.tables.notes import Note
 from rosenblatt.training.learner import Learner
 
@@ -53,20 +55,22 @@ class Checkpoint:
         self._describe, self._due = describe, time.monotonic() + self._interval
         if not self.path.exists():
             return None
-        with suppress(InputError):
+        with suppress(ValueError):
             kind, facts, arrays = read_model(self.path)
             if kind == _KIND and facts["job"] == self._job():
+                learner = restore_learner(Parts(facts["learner"], arrays), facts["n_classes"])
                 self._is_ours = True
                 self.notes.append(Note("resumed", f"Resumed from the checkpoint {self.path}."))
-                return Learner.from_parts(facts["learner"], arrays), facts["place"]
+                return learner, facts["place"]
         self.notes.append(Note("other checkpoint", f"Did not use {self.path}: it is damaged, or from another job."))
         return None
 
     def save_if_due(self, learner: Learner, place: dict[str, Any]) -> None:
         if (started := time.monotonic()) < self._due:
             return
-        facts, arrays = learner.to_parts()
-        write_model(self.path, _KIND, {"job": self._job(), "learner": facts, "place": place}, arrays)
+        stored, arrays = store_learner(learner)
+        facts = {"job": self._job(), "n_classes": learner.n_classes, "learner": stored, "place": place}
+        write_model(self.path, _KIND, facts, arrays)
         self._is_ours, now = True, time.monotonic()
         self._due = now + self._interval * (1 + now - started)  # A large model is saved less often.
 
