@@ -209,3 +209,29 @@ def test_a_very_wide_table(read):
 def test_blocks_of_only_stray_quotes_beside_blocks_with_quoted_cells(read, small_blocks):
     table = read("item,label\n" + ('5" disk,a\nsaid "hi",b\n' * 40 + ' "x,y",c\n') * 3)
     assert table.rows == ([['5" disk', "a"], ['said "hi"', "b"]] * 40 + [["x,y", "c"]]) * 3
+
+
+@pytest.mark.parametrize("numbers", [(), ["size"]])
+def test_header_repeated_in_another_letter_case(read, small_blocks, numbers):
+    rows = "1,a\n2,b\n" * 100
+    table = read(f"size,État\n{rows}SIZE,état\n{rows}", numbers)
+    assert len(table.rows) == 400
+    assert "skipped 1 repeated header" in table.notes
+
+
+def test_letters_in_another_case_than_the_header_are_data(read):
+    assert read("A,B\na,b\nA,B\nc,d\n", header=True).rows == [["a", "b"], ["c", "d"]]
+
+
+@pytest.mark.parametrize("content", ["'x','kind'\n'1','a'\n'2','b'\n", "x,kind\n1,'a'\nNA,'b'\n", "1,'a'\n2,'b'\n"])
+def test_single_quotes_are_reported(read, content):
+    assert "are in single quotes" in read(content).notes
+
+
+def test_a_stray_single_quoted_cell_is_plain_text(read):
+    assert not read("x,title\n1,'Heroes'\n2,Low\n").notes
+
+
+def test_delimiter_within_single_quotes(read):
+    with pytest.raises(InputError, match=r"line 5: .* double quotes, not single ones"):
+        read("'x','kind'\n'1','a'\n'2','b'\n'3','a'\n'4','b, c'\n")

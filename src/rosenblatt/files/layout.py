@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rosenblatt.files.headers import names_known_columns
+from rosenblatt.files.missing import is_missing_mark
 from rosenblatt.files.names import column_names
 from rosenblatt.files.options import ReadOptions
-from rosenblatt.files.records import Record
+from rosenblatt.files.records import Record, is_numeral
 from rosenblatt.files.sample import Sample
 from rosenblatt.files.titles import count_titles
 from rosenblatt.files.wording import counted, excerpt
+
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 20, 100
 
 
 @dataclass
@@ -56,6 +59,17 @@ def _has_row_names(table: list[Record]) -> bool:
     return numbered and len(rows) > 2 and any(row[-1].strip() for row in rows)
 
 
+def _single_quoted_cell(rows: list[Record]) -> str | None:
+    """The first cell in single quotes, if all cells but bare numbers and missing marks are."""
+    first = None
+    for cell in (cell for row in rows for cell in row.filled[:_SAMPLED_COLUMNS]):
+        if len(cell) > 1 and cell[0] == cell[-1] == "'":
+            first = first or cell
+        elif not (is_numeral(cell) or is_missing_mark(cell)):
+            return None
+    return first
+
+
 def find_layout(records: Iterable[Record], options: ReadOptions, name: str, unit: str) -> Layout:
     sample = Sample(records, name, unit)
     first = 0 if options.skip_rows is not None else count_titles(sample, options)
@@ -83,4 +97,9 @@ def find_layout(records: Iterable[Record], options: ReadOptions, name: str, unit
             layout.data_line = sample.line_after(first + 1)
             units = excerpt(" ".join(table[1].filled))
             layout.notes.append(f"{name}, {unit} {table[1].line}: skipped {units} as a row of units.")
+    if cell := _single_quoted_cell(table[has_header:_SAMPLED_ROWS]):
+        layout.notes.append(
+            f"{name}: cells such as {excerpt(cell)} are in single quotes, which are kept as part of their text. "
+            "Only double quotes enclose a cell."
+        )
     return layout

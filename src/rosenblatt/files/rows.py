@@ -59,6 +59,7 @@ class BatchMaker:
         # A row of data could equal a header of numbers, or of one word.
         can_repeat = len(header) > 1 and not all(is_numeral(cell) or not cell for cell in header)
         self._header = string_array(header) if can_repeat else None
+        self._header_has_words = any(len(cell.strip()) > 1 for cell in header)  # Below "A,B", "a,b" is data.
 
     def gather(self, records: Iterable[Record], is_last: bool) -> Rows:
         """Turn rows of any width into columns. A row may be empty, or differ only in its empty margins."""
@@ -103,7 +104,10 @@ class BatchMaker:
         if layout.unit == "row" or len(record.cells) == layout.usual_width:
             outside = Record(0, record.cells[: layout.columns.start] + record.cells[layout.columns.stop :])
             return InputError(f"{place}: the cell {excerpt(outside.filled[0])} is outside the columns of {model}.")
-        advice = " Put quotes around a cell that holds the delimiter." * (len(record.cells) > layout.columns.stop)
+        advice = ""
+        if len(record.cells) > layout.columns.stop:
+            quotes = "double quotes, not single ones," if any(cell[0] == "'" for cell in record.filled) else "quotes"
+            advice = f" Put {quotes} around a cell that holds the delimiter."
         return InputError(
             f"{place}: the row has {counted(len(record.cells), 'cell')}, but {model} has {layout.columns.stop:,}. "
             f"It begins {excerpt(record.filled[0])}.{advice}"
@@ -117,14 +121,19 @@ class BatchMaker:
             if len(self.names) > 1:
                 rows = self._keep(rows, map(is_filled, rows.columns), skipped, "empty row")
             if self._header is not None and all(column.type == pa.string() for column in rows.columns):
-                differs = (pc.not_equal(*pair) for pair in zip(rows.columns, self._header, strict=True))
-                rows = self._keep(rows, differs, skipped, "repeated header")
+                rows = self._keep(rows, self._unlike_header(rows.columns), skipped, "repeated header")
             if rows.is_last:
                 rows = self._without_totals(rows)
             if len(rows.columns[0]):
                 yield self._batch(rows)
         for what, count in (+skipped).items():
             self._notes.append(f"{self._layout.name}: skipped {counted(count, what)}.")
+
+    def _unlike_header(self, columns: list[pa.Array]) -> Iterator[pa.Array]:
+        """Masks of the rows that do not repeat the header. Lengths come first, which spares most blocks the rest."""
+        for form in (pc.binary_length, pc.utf8_lower if self._header_has_words else lambda cells: cells):
+            for column, name in zip(columns, form(self._header), strict=True):
+                yield pc.not_equal(form(column), name)
 
     @staticmethod
     def _keep(rows: Rows, masks: Iterable[pa.Array], skipped: Counter[str], what: str) -> Rows:
