@@ -106,3 +106,10 @@ def test_piped_compressed_and_cut(read, workbook, tmp_path, pipe_in):
         assert read(["-"]).rows == read(path).rows
         with pytest.raises(InputError, match="cut short"):
             read(path.read_bytes()[:-30])
+
+
+def test_parquet_int96_dates_beyond_the_range_of_nanoseconds(read, tmp_path):
+    days = [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 1), datetime.datetime(2024, 5, 6, 7, 8, 9, 10)]
+    path = tmp_path / "spark.parquet"
+    pq.write_table(pa.table({"until": days}), path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read(path).rows == [[day] for day in days]

@@ -1,10 +1,13 @@
 from datetime import date, datetime
+from unittest.mock import MagicMock
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
+from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.frames import Frame
 
 
@@ -19,6 +22,9 @@ from rosenblatt.tables.frames import Frame
         (np.array([[1.5]], np.dtype(float).newbyteorder()), ["1.5"]),
         (np.ma.array([[1.0], [2.0]], mask=[[True], [False]]), [None, 2.0]),
         (pa.chunked_array([["a"], ["b"]]), ["a", "b"]),
+        (pl.DataFrame({"x": pl.Series([1, None], dtype=pl.Int128), "kind": ["a", "b"]}), [1, None]),
+        (pl.DataFrame({"x": pl.Series([2**100, None], dtype=pl.Int128)}), [str(2**100), ""]),
+        ({"x": ["caf\udce9", "thé"]}, ["caf?", "thé"]),
     ],
 )
 def test_cells_that_arrow_refuses_or_would_change(X, cells):
@@ -35,3 +41,20 @@ def test_categories_that_are_no_text_are_ignored(t, values):
     coded = pa.DictionaryArray.from_arrays([0, 1] * 5, values)
     model = t.train({"coded": coded, "x": [0.5, 1.5] * 5, "label": ["a", "b"] * 5})
     assert dict(model.roles)["coded"] == "ignored"
+
+
+def test_chunks_that_arrow_cannot_combine():
+    """It leaves a column of over 2 GB of text in several chunks."""
+    table = MagicMock(**{"__len__.return_value": 3, "get_total_buffer_size.return_value": 3 << 30})
+    table.slice().combine_chunks.return_value = pa.table({"x": pa.chunked_array([["a", "b"], ["c"]])})
+    assert [(len(batch), batch.locate(0)) for batch in Frame(table, True).batches()] == [(2, "row 0"), (1, "row 2")]
+
+
+def test_text_columns_that_together_overflow_32_bit_offsets(monkeypatch):
+    def concat(arrays, original=pa.concat_arrays):
+        if arrays[0].type == pa.string():
+            raise pa.ArrowInvalid("offset overflow while concatenating arrays")
+        return original(arrays)
+
+    monkeypatch.setattr(pa, "concat_arrays", concat)
+    assert Cells.of([pa.array(["a"]), pa.array(["b"])]).text(1, 0) == "b"

@@ -29,7 +29,11 @@ class ParquetReader(Reader):
         with self._refusing_damage(self.name):
             # With a buffer and no reading ahead, a huge row group is not held in memory at once.
             self._file = pyarrow.parquet.ParquetFile(
-                file, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
+                file,
+                buffer_size=1 << 16,
+                pre_buffer=False,
+                page_checksum_verification=True,
+                coerce_int96_timestamp_unit="us",  # In nanoseconds, Spark's 9999-12-31 would wrap round to 1816.
             )
             stored_names = self._file.schema_arrow.names
             metadata = self._file.metadata

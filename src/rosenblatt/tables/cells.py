@@ -92,6 +92,13 @@ def as_text(array: pa.Array) -> pa.Array:
     return array.cast(pa.large_string())
 
 
+def _joined(texts: list[pa.Array]) -> pa.Array:
+    try:
+        return pa.concat_arrays(texts)
+    except pa.ArrowInvalid:  # The types differ, or 32-bit offsets cannot span them all.
+        return pa.concat_arrays([text.cast(pa.large_string()) for text in texts])
+
+
 def _composed(texts: pa.Array) -> pa.Array:
     """One spelling for text that looks the same: accents joined to their letters, and plain for no-break spaces."""
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
@@ -115,10 +122,9 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, arrays: Sequence[pa.Array], *, trimmed: bool = True, suffix: bytes = b"") -> Cells:
         """The cells of columns of any type that can be written as text. A null is an empty cell."""
-        texts = list(map(as_text, arrays))
-        if len({text.type.id for text in texts}) > 1:
-            texts = [text.cast(pa.large_string()) for text in texts]
-        joined = _composed(pa.concat_arrays(texts)) if trimmed else pa.concat_arrays(texts)
+        joined = _joined(list(map(as_text, arrays)))
+        if trimmed:
+            joined = _composed(joined)
         offsets = _values(joined, np.int32 if joined.type == _STRING else np.int64, extra=1)
         starts, ends = (part.astype(np.int64).reshape(len(arrays), -1) for part in (offsets[:-1], offsets[1:]))
         if joined.null_count:

@@ -36,7 +36,7 @@ class Frame:
         if isinstance(X, pa.ChunkedArray):  # It has the stream of a column, which is no table's.
             return cls(pa.table([X], ["column 1"]), has_header=False)
         if hasattr(X, "__arrow_c_stream__"):
-            return cls(pa.table(X), has_header=True)
+            return cls(_streamed_table(X), has_header=True)
         if isinstance(X, list | tuple) and X and all(isinstance(row, dict) for row in X):
             names = list(dict.fromkeys(name for row in X for name in row))
             return cls._of_columns([[row.get(name) for row in X] for name in names], names)
@@ -66,8 +66,21 @@ class Frame:
         table = self.table
         size = max(_BATCH_BYTES * len(table) // max(table.get_total_buffer_size(), 1), _FEWEST_ROWS)
         for first in range(0, len(table), size):
-            (columns,) = table.slice(first, size).combine_chunks().to_batches()
-            yield Batch(columns, "X", self.has_header, lambda row, first=first: f"row {first + row}")  # type: ignore[misc]
+            start = first
+            for columns in table.slice(first, size).combine_chunks().to_batches():  # Several, past 2 GB of text.
+                yield Batch(columns, "X", self.has_header, lambda row, start=start: f"row {start + row}")  # type: ignore[misc]
+                start += len(columns)
+
+
+def _streamed_table(X: Any) -> pa.Table:
+    try:
+        return pa.table(X)
+    except pa.ArrowInvalid:
+        if not hasattr(X, "get_columns"):
+            raise
+    # Arrow has no type for the 128-bit integers of Polars.
+    arrays = [_as_array(each.to_list()) if "Int128" in str(each.dtype) else each.to_arrow() for each in X.get_columns()]
+    return pa.table(arrays, X.columns)
 
 
 def _dtype_kind(column: Any) -> str | None:
@@ -79,12 +92,12 @@ def _as_array(column: Any) -> pa.Array:
         column = column.sparse.to_dense()
     if _dtype_kind(column) == "c":
         raise ValueError("Complex data not supported.")
-    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError):
         array = pa.array(column, from_pandas=True)
         if _is_faithful(array, column):
             return array
     # Mixed cells, periods, intervals and NumPy's rarer types are read as a file's cells would be.
-    return pa.array(["" if cell is None else str(cell) for cell in column], pa.large_string())
+    return pa.array(["" if cell is None else str(cell).encode(errors="replace") for cell in column], pa.large_string())
 
 
 def _is_faithful(array: pa.Array, column: Any) -> bool:
