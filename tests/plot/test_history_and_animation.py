@@ -102,3 +102,10 @@ def test_the_axes_stay_put_under_the_users_layout_settings(setting, tmp_path):
             tmp_path / "steps.gif", dpi=30, progress_callback=lambda *_: places.add(animation.ax.get_position().bounds)
         )
     assert len(places) == 1
+
+
+@pytest.mark.parametrize(("name", "mark"), [("A.HTML", b"data:image/png"), ("A.GIF", b"GIF89a")])
+def test_suffix_in_capitals(tmp_path, name, mark):
+    plot.animate(textbook.primal(X, Y, max_updates=1)).save(tmp_path / name, dpi=30)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert mark in (tmp_path / name).read_bytes()

@@ -18,6 +18,13 @@ from rosenblatt.theory.notation import format_number, format_vector
 MOST_FRAMES = 2000
 
 
+class _PageWriter(HTMLWriter):
+    def setup(self, fig: Any, outfile: Any, *args: Any, **kwargs: Any) -> None:
+        # Matplotlib refuses a suffix in capitals, and opens the file only at the end.
+        super().setup(fig, Path(outfile).with_suffix(".html"), *args, **kwargs)
+        self.outfile = Path(outfile)
+
+
 class TraceAnimation(FuncAnimation):
     """An animation that plays in Jupyter, and saves as GIF or HTML with no other program installed."""
 
@@ -73,7 +80,7 @@ class TraceAnimation(FuncAnimation):
         if writer is None and suffix == ".gif":
             writer, fps = PillowWriter(fps=fps or self._fps), None  # type: ignore[arg-type]
         elif writer is None and suffix in (".html", ".htm"):
-            writer, fps = HTMLWriter(fps=fps or self._fps, embed_frames=True, embed_limit=np.inf), None  # type: ignore[arg-type]
+            writer, fps = _PageWriter(fps=fps or self._fps, embed_frames=True, embed_limit=np.inf), None  # type: ignore[arg-type]
         super().save(filename, writer, fps, *args, **kwargs)
 
     def _repr_html_(self) -> str:
