@@ -1,4 +1,5 @@
 import json
+import locale
 import subprocess
 import sys
 
@@ -224,3 +225,16 @@ def test_letter_case_counts_as_in_predict(cells):
     session = onnxruntime.InferenceSession(rosenblatt.to_onnx(model).SerializeToString())
     (scores,) = session.run(["scores"], {"x": np.array(cells, object)})
     np.testing.assert_allclose(scores, model.decision_function({"x": [*cells, "a"]})[:-1], atol=1e-6)
+
+
+@pytest.mark.parametrize("cells", [["rain"], ["sun", "rain"], ["rAIn", "hail", "NA", "sun"]])
+def test_reference_evaluator_runs_a_category_column(cells):
+    from onnx.reference import ReferenceEvaluator
+
+    model = TableClassifier().fit({"sky": ["sun", "rain"] * 10}, ["walk", "stay"] * 10)
+    before = locale.setlocale(locale.LC_ALL)
+    try:
+        _, scores, _ = ReferenceEvaluator(to_onnx(model)).run(None, {"sky": np.array(cells, object)})
+    finally:
+        locale.setlocale(locale.LC_ALL, before)  # The evaluator sets it for the whole process.
+    np.testing.assert_allclose(scores, model.decision_function({"sky": cells}), atol=1e-9)

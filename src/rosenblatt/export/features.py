@@ -184,7 +184,8 @@ def _category_effect(graph: Graph, encoder: Encoder, column: int, name: str, eff
     # Mixed case such as "McDonald" cannot be foreseen. "C", the one locale that every machine has, lowers only ASCII.
     words = {value: at for value, at in places.items() if len(value.strip()) > LONGEST_CODE and value != "None"}
     if words:
-        padded = graph("Concat", name, np.array([""], object), axis=0)  # onnxruntime cannot lower zero rows.
+        # onnxruntime cannot lower zero rows, and onnx's reference evaluator would drop an empty filler.
+        padded = graph("Concat", name, np.array(["-"], object), axis=0)
         lowered = graph("StringNormalizer", padded, case_change_action="LOWER", is_case_sensitive=1, locale="C")
         words = {value.encode().lower().decode(): at for value, at in words.items()}
         place = graph("Min", place, graph("Slice", _look_up(graph, lowered, words, len(own)), [0], [-1]))
