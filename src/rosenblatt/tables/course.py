@@ -41,6 +41,10 @@ class HeldOut(NamedTuple):
     """1 for a single split. With more, every row was held out once."""
 
 
+def is_sparse(rows: Rows) -> bool:
+    return isinstance(rows, SparseRows)
+
+
 def margin_for(rows: Rows) -> float:
     n_rows = rows.shape[0]
     return _MARGIN * max(mean_squared_norm(rows, np.arange(0, n_rows, -(-n_rows // 256))), 1.0)
@@ -70,7 +74,7 @@ def new_learner(n_classes: int, n_features: int, margin: float, seed: int, spars
     return Learner.blank(settings, n_classes, n_features, sparse)
 
 
-def set_mean(learner: Learner, mean: LinearModel) -> Learner:
+def _set_mean(learner: Learner, mean: LinearModel) -> Learner:
     """Make the learner predict with `mean`. It still goes on from its last weights."""
     state = learner.state.settle()
     np.negative(mean.coef, out=state.planes()["lag"])
@@ -78,7 +82,7 @@ def set_mean(learner: Learner, mean: LinearModel) -> Learner:
     return learner
 
 
-def deal(labels: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+def _deal_folds(labels: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     """A fold for each row, at random but with each class spread evenly."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     folds = np.empty(len(labels), np.int32)
@@ -129,7 +133,7 @@ class Course:
             # The mean can lag behind weights that have already separated a small table.
             last = learner.state.model(mean=False)
             if not self._mistakes(last) and self._mistakes(learner.model()):
-                return set_mean(learner, last)
+                return _set_mean(learner, last)
         return learner
 
     def learn_and_judge(self) -> tuple[Learner, HeldOut | None, Calibration]:
@@ -137,7 +141,7 @@ class Course:
         rows, labels, n_rows = self._rows, self._labels, self.blocks.n_rows
         if self._is_small and n_rows <= _FOLDS * _MOST_HELD_OUT:
             n_folds = min(_FOLDS, n_rows)
-            folds = deal(labels, n_folds, self._seed)
+            folds = _deal_folds(labels, n_folds, self._seed)
             self._planned *= n_folds
             scores = np.empty((n_rows, self.start.state.n_units))
             for fold in range(n_folds):
@@ -228,7 +232,3 @@ def judge(scores: np.ndarray, labels: np.ndarray, n_folds: int) -> Verdict:
     accuracy, baseline = np.mean(predicted == labels), np.bincount(labels).max() / len(labels)
     held_out = HeldOut(float(accuracy), float(baseline), len(labels), n_folds)
     return held_out if len(labels) >= FEWEST_JUDGED else None, Calibration.fit(scores, labels)
-
-
-def is_sparse(rows: Rows) -> bool:
-    return isinstance(rows, SparseRows)
