@@ -54,17 +54,10 @@ def count_line_breaks(data: bytes) -> int:
     return int(np.count_nonzero(line_ends(data)))
 
 
-def _encoding_sample(data: bytes, is_whole: bool) -> bytes:
-    """The part of `data` that tells encodings apart, cut between characters."""
-    if b"\0" not in data:
-        # charset-normalizer looks at a few short stretches, which must not be filled with plain ASCII.
-        data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
-    if len(data) <= _ENCODING_SAMPLE_BYTES and (is_whole or data.endswith(b"\n")):
-        return data
-    # In all these encodings, a byte below "0" at an odd position is the last of its character.
-    ends = 2 * np.flatnonzero(np.frombuffer(data, np.uint8)[1::2] < ord("0")) + 2
-    enough = int(np.searchsorted(ends, _ENCODING_SAMPLE_BYTES))
-    return data[: ends[min(enough, len(ends) - 1)]] if len(ends) else data
+def _whole_characters(data: bytes) -> bytes:
+    """In all the encodings tried, a byte below "0" at an odd position is the last of its character."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[1::2] < ord("0"))
+    return data[: 2 * ends[-1] + 2] if len(ends) else data
 
 
 def _is_binary(data: bytes) -> bool:
@@ -168,7 +161,7 @@ class Text:
     def _make_decoder(self, data: bytes) -> codecs.IncrementalDecoder:
         if self._encoding is not None:
             return codecs.getincrementaldecoder(self._encoding)()
-        sample = _encoding_sample(data, self._content.at_end)
+        sample = data if self._content.at_end else _whole_characters(data)
         self._encoding = _detect_encoding(sample)
         if self._encoding is None:
             ascii_start = re.split(rb"[\x80-\xff]", data, maxsplit=1)[0]
