@@ -10,7 +10,14 @@ BOOK = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
 
 
 @pytest.mark.parametrize(
-    "text", ["3,3,1\n4,3,1\n1,1,-1", "id;y;a;b\n1;+1;3;3\n2;1;4,0;3\n3;-1;1;1\n", "+1 1:3 2:3\n1 1:4 2:3\n-1 1:1 2:1\n"]
+    "text",
+    [
+        ",a,b,y\n0,3,3,1\n1,4,3,1\n2,1,1,-1\n",
+        "3,3,+1\n4,3,+1\n1,1,\N{MINUS SIGN}1\n",
+        "3,3,1\n4,3,1\n1,1,-1",
+        "id;y;a;b\n1;+1;3;3\n2;1;4,0;3\n3;-1;1;1\n",
+        "+1 1:3 2:3\n1 1:4 2:3\n-1 1:1 2:1\n",
+    ],
 )
 def test_trace_prints_the_books_table(shell, text):
     assert shell.run("trace", "-", input=text).stdout == f"{textbook.primal(*BOOK)}\n"

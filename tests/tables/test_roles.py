@@ -31,6 +31,9 @@ def test_every_role(t, mixed):
         ("c", [f"A{i:05}" for i in range(N)], "id"),
         ("customerID", RANDOM.choice(10**9, N), "id"),
         ("id", [1, 2, 3, 4], "id"),
+        ("column 1", np.sort(RANDOM.choice(10 * N, N, replace=False)), "id"),
+        ("Unnamed: 0", np.r_[:100, :200], "id"),
+        ("column 1", np.linspace(0, 1, N), "number"),
         ("store_id", RANDOM.integers(0, 9, N), "category"),
         ("acid", np.sort(RANDOM.choice(10**6, N, replace=False)), "number"),
         ("c", np.linspace(0, 1, N), "number"),
@@ -45,6 +48,10 @@ def test_every_role(t, mixed):
 )
 def test_role_of_a_column(t, name, column, role):
     assert t.train(beside(column, name), size=7000).roles[0] == (name, role)
+
+
+def test_a_header_that_numbers_its_columns_has_no_index(t):
+    assert t.train({"column 1": [3, 4, 1], "column 2": [3, 3, 1], "y": [1, 1, 0]}).roles[0] == ("column 1", "number")
 
 
 def test_a_lone_sequence_is_the_feature_unless_named_as_an_id(t):

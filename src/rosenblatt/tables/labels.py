@@ -26,6 +26,7 @@ _NOT_MISSING = ("-", "--", ".", "na", "Na")  # Minus beside plus, a full stop am
 
 
 def _number(label: str) -> Decimal | None:
+    label = label.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")  # As pasted from a book.
     return Decimal(label.replace(",", ".")) if len(label) < 100 and _NUMBER.fullmatch(label) else None
 
 

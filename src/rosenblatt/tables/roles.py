@@ -31,6 +31,7 @@ _NO_KEY = np.uint64(2**64 - 1)
 _FEWEST_KEYS = 20  # Fewer distinct values than this are no sign of an id.
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$|编号$")
+_INDEX_NAME = re.compile(r"|column 1|Unnamed: 0(\.\d+)?")  # What readers call a first column without a name.
 _ROW_NAME = re.compile(r"|#|index|idx|key|no\.?|row([ _]?(no|num|number))?|unnamed: \d+|__index_level_\d+__|序号")
 _MEASURE_NAME = re.compile(
     r"(?i)(^|[\W_])(years?|yr|jahr|année|año|anno|ano|age|hours?|temp|temperature|dose|size|height|weight|length"
@@ -108,6 +109,11 @@ def is_named_like_id(name: str) -> bool:
     return bool(_ID_NAME.search(name) or _ROW_NAME.fullmatch(name.lower()))
 
 
+def _is_index(name: str, schema: Schema) -> bool:
+    """Whether this is the unnamed column in which pandas and R write the names of the rows."""
+    return bool(_INDEX_NAME.fullmatch(name)) and schema.has_header and "column 2" not in schema.names
+
+
 def _count_distinct(keys: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     ordered = np.sort(np.where(chosen, keys, _NO_KEY), axis=1)
     return (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) + (ordered[:, -1] != _NO_KEY)
@@ -162,12 +168,14 @@ class _Evidence:
     def is_measure(self, i: int, name: str) -> bool:
         return bool(self.years[i] or _MEASURE_NAME.search(name))
 
-    def is_id(self, i: int, name: str, kind: Role) -> bool:
-        distinct, named = self.distinct[i], is_named_like_id(name)
+    def is_id(self, i: int, name: str, kind: Role, is_index: bool) -> bool:
+        distinct, named = self.distinct[i], is_index or is_named_like_id(name)
         if kind == Role.DATE or (kind == Role.NUMBER and not self.integers[i]) or self.words[i] >= 6:
             return False
         if named and distinct > max(1, 0.9 * self.filled[i]):
             return True
+        if is_index and kind == Role.NUMBER and distinct > 1:
+            return True  # Tables that were joined end to end repeat their row numbers.
         if kind == Role.NUMBER:
             counts_up = _FEWEST_KEYS <= distinct == self.n_rows and self.unit_steps[i] >= distinct / 2
             return bool(counts_up) and not self.is_measure(i, name)
@@ -230,7 +238,7 @@ def decide_roles(head: list[Batch], batches: Iterator[Batch], options: TableOpti
         evidence = _Evidence(_Profile.of_head(bare, head, n_rows), options)
 
     kinds = {i: evidence.kind(i) for i in undecided}
-    ids = [i for i in undecided if i not in units and evidence.is_id(i, names[i], kinds[i])]
+    ids = [i for i in undecided if i not in units and evidence.is_id(i, names[i], kinds[i], _is_index(names[i], bare))]
     for i in undecided:
         coded = pa.types.is_dictionary(types[i]) or (_ID_NAME.search(names[i]) and evidence.integers[i])
         if kinds[i] == Role.NUMBER and coded and evidence.filled[i] and i not in ids:
