@@ -24,6 +24,8 @@ from rosenblatt.tables.frames import Frame
         (pa.chunked_array([["a"], ["b"]]), ["a", "b"]),
         (pl.DataFrame({"x": pl.Series([1, None], dtype=pl.Int128), "kind": ["a", "b"]}), [1, None]),
         (pl.DataFrame({"x": pl.Series([2**100, None], dtype=pl.Int128)}), [str(2**100), ""]),
+        ({"x": "free prize"}, ["free prize"]),
+        ({"x": 1.5, "kind": "red", "day": date(2024, 1, 1), "size": None}, [1.5]),
         ({"x": ["caf\udce9", "thé"]}, ["caf?", "thé"]),
     ],
 )

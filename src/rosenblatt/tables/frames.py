@@ -30,7 +30,9 @@ class Frame:
         if hasattr(X, "to_frame"):
             X = X.to_frame()
         if isinstance(X, dict):
-            return cls._of_columns(list(X.values()), list(X))
+            # A dict may be one row, and Arrow would take a text for a column of its letters.
+            columns = [[each] if isinstance(each, str) or not np.iterable(each) else each for each in X.values()]
+            return cls._of_columns(columns, list(X))
         if hasattr(X, "iloc"):  # Arrow's own conversion refuses mixed cells and repeated names.
             return cls._of_columns([column for _, column in X.items()], list(X.columns))
         if isinstance(X, pa.ChunkedArray):  # It has the stream of a column, which is no table's.
