@@ -100,3 +100,10 @@ def test_only_the_libraries_in_use_are_imported(write, content, unused):
     command = [sys.executable, "-c", script + "; print(*sys.modules)", write(content)]
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert not imported & {unused, "pandas", "sklearn", "pyarrow.parquet", "python_calamine"}
+
+
+@pytest.mark.parametrize("content", ['{"x": 1, "y": "a"}\n{"x": 2, "y": "b"}\n', '[\n {\n  "x": 1\n }\n]\n'])
+def test_json_is_not_split_at_its_commas(read, content):
+    with pytest.raises(InputError, match="looks like JSON"):
+        read(content)
+    assert read(content, format="csv").rows
