@@ -25,6 +25,11 @@ def test_predict_matches_columns_by_name_and_carries_ids(shell, model):
     assert shell.rows("predict", model, "-", input="amount,city\n") == [["prediction"]]
 
 
+def test_predictions_do_not_replace_a_workbook_with_csv(shell, model):
+    Path("results.xlsx").write_bytes(b"PK")
+    assert "plain CSV" in shell.error("predict", model, "shop.csv", "-o", "results.xlsx", status=2)
+
+
 def test_probabilities_are_those_of_python_in_parts_of_any_size(shell, model, monkeypatch):
     monkeypatch.setattr(scoring, "_MOST_SCORES", 14)
     header, *rows = shell.rows("predict", model, "shop.csv", "--proba")

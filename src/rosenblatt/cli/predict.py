@@ -11,6 +11,8 @@ from rosenblatt.cli.progress import Bar
 from rosenblatt.cli.reading import Reading, file_options, files_argument, moved_target_option
 from rosenblatt.files.wording import excerpt
 
+_NOT_TEXT = {".xlsx", ".xls", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
+
 
 @click.command(short_help="Predict the label of each row.")
 @model_argument
@@ -41,6 +43,8 @@ def predict(
     if output == Path("-"):
         output = None
     if output:
+        if output.suffix.lower() in _NOT_TEXT:
+            raise click.UsageError(f"Predictions are plain CSV, which would not open as {output.suffix}: name a .csv.")
         check_output(output, [model_path, *files], is_table=True)
     from rosenblatt.tables.predictions import PredictionWriter
     from rosenblatt.tables.scoring import score_source
