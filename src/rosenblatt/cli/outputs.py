@@ -66,9 +66,7 @@ def write_output(path: Path, chunks: Iterable[bytes]) -> None:
 
 def checkpoint_for(path: Path) -> Path | None:
     """A device, such as /dev/null, has no place for one beside it."""
-    from rosenblatt.tables.jobs import checkpoint_beside
-
-    return checkpoint_beside(path) if path.is_file() or not path.exists() else None
+    return path.with_name(f"{path.name}.checkpoint") if path.is_file() or not path.exists() else None
 
 
 def save_model(model: TableModel, path: Path) -> None:

@@ -13,12 +13,7 @@ from rosenblatt.tables.progress import OnProgress, ProgressEvent
 from rosenblatt.tables.schema import TableOptions
 from rosenblatt.tables.streaming.checkpoint import Checkpoint
 
-__all__ = ["OnProgress", "ProgressEvent", "checkpoint_beside", "train_source", "update_source"]
-
-
-def checkpoint_beside(model_path: Path) -> Path:
-    """Where a job that will write `model_path` keeps its checkpoint."""
-    return model_path.with_name(model_path.name + ".checkpoint")
+__all__ = ["OnProgress", "train_source", "update_source"]
 
 
 def train_source(
