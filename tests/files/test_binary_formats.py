@@ -99,6 +99,12 @@ def test_an_unnamed_pandas_index_is_no_column(read, tmp_path):
     assert read(tmp_path / "p").rows == [[1], [2], [3]]
 
 
+def test_a_named_pandas_index_comes_first_as_in_csv(read, tmp_path):
+    pd.DataFrame({"shop": ["b", "a"], "x": [1, 2], "sold": [0, 1]}).set_index("shop").to_parquet(tmp_path / "p")
+    table = read(tmp_path / "p")
+    assert (table.names, table.rows[0]) == (["shop", "x", "sold"], ["b", 1, 0])
+
+
 def test_piped_compressed_and_cut(read, workbook, tmp_path, pipe_in):
     pq.write_table(pa.table({"x": [1, 2]}), tmp_path / "p")
     for path in [workbook, tmp_path / "p"]:

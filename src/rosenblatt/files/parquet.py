@@ -36,10 +36,13 @@ class ParquetReader(Reader):
                 coerce_int96_timestamp_unit="us",  # In nanoseconds, Spark's 9999-12-31 would wrap round to 1816.
             )
             stored_names = self._file.schema_arrow.names
+            index_names = (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             metadata = self._file.metadata
             groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
         check_columns(len(stored_names), self.name)
         self._columns = [i for i, name in enumerate(stored_names) if not _UNNAMED_PANDAS_INDEX.fullmatch(name)]
+        # pandas stores its index last, where it would be taken for the target.
+        self._columns.sort(key=lambda i: stored_names[i] not in index_names)
         if not self._columns:
             raise InputError(f"{self.name}: there are no columns.")
         self.column_names = column_names([stored_names[index] for index in self._columns])
