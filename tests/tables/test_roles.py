@@ -163,3 +163,9 @@ def test_the_time_of_day_is_learned(t, form):
 def test_a_few_codes_that_end_in_one_letter_stay_categories(t):
     model = t.train({"room": [f"{i % 8}A" for i in range(40)], "label": list("ab") * 20})
     assert dict(model.roles)["room"] == "category"
+
+
+def test_dotted_dates_have_the_day_first_after_training_on_iso_dates(t):
+    model = t.train(beside([f"2024-{1 + i % 12:02}-15" for i in range(N)]))
+    dotted, iso = (t.scores(model, {"c": [day], "x": [0.0]}) for day in ("01.02.2024", "2024-02-01"))
+    np.testing.assert_array_equal(dotted, iso)

@@ -19,6 +19,12 @@ from rosenblatt.tables.cells import Cells, index_of
 _BOOLEANS = (spellings("false"), spellings("true"))
 
 
+def are_dotted(cells: Cells) -> np.ndarray:
+    """Which cells begin as "1.2.2024" or "01.02.2024" does. Those who write dates so put the day first."""
+    second, third = (cells.data.take(cells.starts + offset, mode="clip") for offset in (1, 2))
+    return (second == ord(".")) | (third == ord("."))
+
+
 class Readings(NamedTuple):
     """Two arrays of columns by rows, with NaN where a cell cannot be read that way."""
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.missing import MISSING_NUMBER
 from rosenblatt.tables.cells import Cells, holds_dates, holds_numbers, holds_text, index_of, typed_numbers
-from rosenblatt.tables.readings import Readings
+from rosenblatt.tables.readings import Readings, are_dotted
 from rosenblatt.tables.schema import (
     FEATURE_ROLES,
     Column,
@@ -87,8 +87,7 @@ class _Profile:
         if wordy.any():
             rest, cells = np.array(columns)[wordy], cells.where(wordy)
             self.dates[:, rest], self.prose[:, rest] = Readings.of_dates(cells), measure_prose(cells)
-            self.dotted[rest] = cells.data.take(cells.starts + 2, mode="clip") == ord(".")
-            self.dotted[rest] |= cells.data.take(cells.starts + 1, mode="clip") == ord(".")
+            self.dotted[rest] = are_dotted(cells)
 
     @classmethod
     def of_head(cls, schema: Schema, head: Sequence[Batch], n_rows: int) -> _Profile:

@@ -18,7 +18,7 @@ from rosenblatt.tables.cells import Cells, distinct_cells, holds_dates, holds_nu
 from rosenblatt.tables.doubts import find_doubt
 from rosenblatt.tables.keys import Names
 from rosenblatt.tables.parsed import Parsed
-from rosenblatt.tables.readings import Readings
+from rosenblatt.tables.readings import Readings, are_dotted
 from rosenblatt.tables.schema import FEATURE_ROLES, Role, TableOptions, find_column
 from rosenblatt.tables.statistics import Remark, Statistics
 from rosenblatt.tables.units import without_unit
@@ -123,7 +123,7 @@ class TableParser:
             written = columns[~typed]
             cells = Cells.of([without_unit(arrays[i], self._schema.columns[i].unit) for i in written])
             readings = Readings.of_numbers(cells) if role == Role.NUMBER else Readings.of_dates(cells)
-            values[~typed] = readings.choose(self._spelling(role, written, readings, batch, arrays))
+            values[~typed] = readings.choose(self._spelling(role, written, cells, readings, batch, arrays))
             unreadable = readings.unreadable() & (cells.ends > cells.starts)
             self._remark("unreadable cells", written, unreadable, batch, arrays)
             unreadable[unreadable] = index_of(MISSING_NUMBER).find(cells.where(unreadable).keys()) < 0
@@ -134,13 +134,17 @@ class TableParser:
         return values, strays
 
     def _spelling(
-        self, role: Role, columns: np.ndarray, readings: Readings, batch: Batch, arrays: list[pa.Array]
+        self, role: Role, columns: np.ndarray, cells: Cells, readings: Readings, batch: Batch, arrays: list[pa.Array]
     ) -> np.ndarray:
         """Whether each column is European here. A file need not be spelt as the training table was."""
         if (given := self._given[role]) is not None:
             self.european[columns] = given
             return self.european[columns]
         kind, leaning = f"ambiguous {role}", readings.leaning()
+        if role == Role.DATE:
+            doubtful = readings.ambiguous() & (self._guessed & ~self.european)[columns, None]
+            if doubtful.any():
+                leaning = np.where(leaning, leaning, (doubtful & are_dotted(cells)).sum(axis=1))
         # In a file spelt otherwise, the columns that show it speak for those that do not.
         turned = (leaning != 0) & ((leaning > 0) != self.european[columns])
         if turned.any() and (leaning >= 0).all() != (leaning <= 0).all():
