@@ -1,6 +1,12 @@
+import signal
 from pathlib import Path
 
 import pytest
+
+
+def pytest_configure():
+    # A background job starts with Ctrl-C ignored, and the tests that send it would wait for ever.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

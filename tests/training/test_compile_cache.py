@@ -65,7 +65,6 @@ from numba.core import event
 from rosenblatt.compiled.learning.checks import all_tame
 
 heard = threading.Event()
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 
 class Interrupt(event.Listener):
     def on_start(self, _):
