@@ -6,12 +6,12 @@ from oracle import noisy_data
 from scipy import sparse
 from sklearn.datasets import load_digits, make_circles
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import chi2_kernel, pairwise_kernels
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rosenblatt import KernelPerceptron, Perceptron
+from rosenblatt import KernelPerceptron, Perceptron, load, save
 from rosenblatt.training.dual import MOST_ROWS_FOR_GRAM
 
 CORNERS, XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
@@ -63,6 +63,21 @@ def test_kernels_mean_what_they_do_in_scikit_learn(n_rows, kernel, degree):
     named = KernelPerceptron(kernel=kernel, degree=degree, coef0=0.5, **fixed)
     for model, rows in ((named, X), (named, sparse.csr_array(X)), (KernelPerceptron(kernel=theirs, **fixed), X)):
         np.testing.assert_allclose(model.fit(rows, y).decision_function(new), expected, rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize("n_rows", SIZES)
+def test_a_callable_may_need_writable_rows_as_chi2_kernel_does(n_rows):
+    X, y = noisy_data(0, n_rows, density=1)
+    X, fixed = abs(X), {"max_iter": 2, "tol": None}
+    gram = chi2_kernel(X)
+    expected = KernelPerceptron(kernel="precomputed", **fixed).fit(gram, y).decision_function(gram)
+    model = KernelPerceptron(kernel=chi2_kernel, **fixed).fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-9)
+
+
+def test_a_kernel_named_by_a_numpy_string_as_in_a_grid_search_is_saved(tmp_path):
+    save(KernelPerceptron(kernel=np.str_("poly")).fit(CORNERS, XOR), tmp_path / "model")
+    assert load(tmp_path / "model").predict(CORNERS).tolist() == XOR
 
 
 def test_digits_are_read_about_as_well_as_by_an_svm():

@@ -67,7 +67,8 @@ class KernelFunction:
 
     @staticmethod
     def _given(kernel: Callable[[Any, Any], Any], A: Any, B: Any) -> np.ndarray:
-        values = kernel(A, B)
+        # Our view of X is read-only, which compiled kernels such as `chi2_kernel` refuse.
+        values = kernel(*(X if sparse.issparse(X) else np.require(X, requirements="W") for X in (A, B)))
         values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
         if values.shape != (A.shape[0], B.shape[0]):
             raise ValueError(

@@ -234,7 +234,7 @@ def _store_kernel(model: KernelPerceptron) -> tuple[Facts, Arrays]:
             "A model file has no code in it, so it cannot hold a callable kernel. "
             "Use kernel='precomputed' with that function's values, or pickle the model."
         )
-    function = {"name": kernel.kernel, "degree": int(kernel.degree), "gamma": float(kernel.gamma)}
+    function = {"name": str(kernel.kernel), "degree": int(kernel.degree), "gamma": float(kernel.gamma)}
     facts = {"kernel": function | {"coef0": float(kernel.coef0)}, "sparse": bool(sparse.issparse(vectors))}
     arrays = {"support": model.support_.astype(np.int64), "dual_coef": model.dual_coef_, "intercept": model.intercept_}
     if sparse.issparse(vectors):
