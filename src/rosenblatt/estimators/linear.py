@@ -182,7 +182,7 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
         return number if number < len(classes) and _classes_fit(classes, n_units) else REFUSED
 
     def sparsify(self) -> Self:
-        """Store `coef_` as a sparse matrix, which saves memory when most weights are zero, as under L1."""
+        """Store `coef_` as a sparse matrix. The weights that learning goes on from stay dense in memory."""
         self._require_fitted()
         self.coef_ = csr_type()(self.coef_)
         return self
