@@ -109,6 +109,8 @@ def test_columns_of_a_sorted_table_keep_their_labels(fit, tmp_path):
     model = fit(lazy.drop(columns="label"), lazy["label"], **IN_ORDER)
     assert model.converged_
     assert model.score(lazy.drop(columns="label"), lazy["label"]) == model.score(X, y) == 1
+    flipped = lazy["b"] % 0.1 < 0.05
+    assert model.score(lazy.drop(columns="label"), lazy["label"] ^ flipped, sample_weight=1.0 - flipped) == 1
 
 
 def test_a_table_is_read_once_for_its_rows_and_its_labels(fit, tmp_path):

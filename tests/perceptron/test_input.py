@@ -311,3 +311,12 @@ def test_scores_that_float32_cannot_hold_stay_float64():
     large = (X * 1e20).astype("f4")
     model = Perceptron().fit(large, y)
     np.testing.assert_allclose(model.decision_function(large), large.astype("f8") @ model.coef_.T + model.intercept_)
+
+
+@pytest.mark.parametrize(
+    ("frame", "cells"),
+    [(pd.DataFrame, ["x", "y"]), (pl.DataFrame, ["x", "y"]), (pd.DataFrame, np.array([0, 1], "datetime64[ns]"))],
+)
+def test_a_column_that_holds_no_numbers_is_named(frame, cells):
+    with pytest.raises(ValueError, match="Column 'other' of X does not hold numbers"):
+        Perceptron().fit(frame({"size": [1.0, 2.0], "other": cells}), [0, 1])

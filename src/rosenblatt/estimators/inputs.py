@@ -22,10 +22,28 @@ _CORES = os.cpu_count() or 1
 def checked_rows(estimator: BaseEstimator, X: Any, threads: int = 1, any_order: bool = False) -> Rows:
     """X as rows. NaN and infinity are found later, when the rows are scored."""
     plain = isinstance(X, np.ndarray) and type(X) is not np.matrix and X.dtype.kind in "biuf"
-    if not ((plain or sparse.issparse(X)) and X.ndim == 2 and 0 not in X.shape):
+    if (plain or sparse.issparse(X)) and X.ndim == 2 and 0 not in X.shape:
+        return as_rows(X, threads, any_order)
+    try:
         # Sparse columns of a DataFrame arrive as a sparse matrix, whose indices `as_rows` checks.
-        X = check_array(X, accept_sparse=True, ensure_all_finite=False, estimator=estimator, input_name="X")
-    return as_rows(X, threads, any_order)
+        array = check_array(X, accept_sparse=True, ensure_all_finite=False, estimator=estimator, input_name="X")
+        return as_rows(array, threads, any_order)
+    except (TypeError, ValueError):
+        _refuse_other_columns(X)
+        raise
+
+
+def _refuse_other_columns(X: Any) -> None:
+    """Name a data frame's first column that holds no numbers, which scikit-learn's message does not."""
+    for name in X.columns if hasattr(type(X), "columns") else ():
+        cells = np.asarray(X[name])
+        try:
+            if cells.dtype.kind in "mMOSU":
+                cells.astype(str if cells.dtype.kind in "mM" else object).astype(np.float64)
+        except ValueError as error:
+            raise ValueError(
+                f"Column {name!r} of X does not hold numbers ({error}). Encode it, or use TableClassifier."
+            ) from None
 
 
 def checked_labels(estimator: BaseEstimator, y: Any) -> np.ndarray:

@@ -28,13 +28,19 @@ def lazily(estimator: Any, method: str, X: Any) -> Any:
     return X.map_blocks(apply, chunks=(X.chunks[0], nothing.shape[1]), meta=nothing)
 
 
+def _cut_alike(X: Any, column: Any) -> bool:
+    return all(hasattr(type(each), "map_partitions") for each in (X, column)) and X.npartitions == column.npartitions
+
+
 class LazyClassifierMixin(ClassifierMixin):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are predicted right. Lazy predictions and labels are computed and gathered here."""
-        if all(hasattr(type(each), "map_partitions") for each in (X, y)) and X.npartitions == y.npartitions:
+        if _cut_alike(X, y):
             # Computed apart, two parts of one sorted table could order their rows differently.
-            pairs = X.map_partitions(_Method(self, "predict").beside, y, meta=np.empty(0, object)).compute()
-            predicted, truth = map(np.concatenate, zip(*pairs, strict=True))
+            columns = (y, sample_weight) if _cut_alike(X, sample_weight) else (y,)
+            parts = X.map_partitions(_Method(self, "predict").beside, *columns, meta=np.empty(0, object)).compute()
+            predicted, truth, *weights = map(np.concatenate, zip(*parts, strict=True))
+            sample_weight = weights[0] if weights else sample_weight
         else:
             truth, predicted = (np.asarray(each) if is_lazy(each) else each for each in (y, self.predict(X)))
         return accuracy_score(truth, predicted, sample_weight=sample_weight)
@@ -57,8 +63,8 @@ class _Method:
             return self.nothing
         return getattr(self.estimator, self.__name__)(X).astype(self.nothing.dtype, copy=False)
 
-    def beside(self, X: Any, y: Any) -> np.ndarray:
-        """The answers and the labels, as one item: the two need not be cut alike."""
-        pair = np.empty(1, object)
-        pair[0] = self(X), np.asarray(y)
-        return pair
+    def beside(self, X: Any, *columns: Any) -> np.ndarray:
+        """The answers and the columns, as one item: their lengths need not agree."""
+        together = np.empty(1, object)
+        together[0] = self(X), *map(np.asarray, columns)
+        return together
