@@ -107,3 +107,18 @@ def test_json_is_not_split_at_its_commas(read, content):
     with pytest.raises(InputError, match="looks like JSON"):
         read(content)
     assert read(content, format="csv").rows
+
+
+@pytest.mark.parametrize("start", ["@relation iris\n", "% Iris, by Fisher\r\n%\r\n\r\n@RELATION\tiris\r\n"])
+def test_arff_is_named(read, start):
+    with pytest.raises(InputError, match="looks like ARFF"):
+        read(start + "@attribute x numeric\n@attribute class {a,b}\n@data\n1,a\n2,b\n")
+
+
+def test_full_width_commas_are_named_unless_they_are_text(read):
+    rows = "3,3,1\n4,3,1\n\n1,1,-1\n".replace(",", "\N{FULLWIDTH COMMA}")
+    for options in ({}, {"encoding": "gbk"}, {"known_columns": ("a", "b", "label")}):
+        with pytest.raises(InputError, match="full-width commas"):
+            read(rows.encode(options.get("encoding", "utf-8")), **options)
+    reviews = ["好吃\N{FULLWIDTH COMMA}很快", "太慢\N{FULLWIDTH COMMA}凉了"]
+    assert read("\n".join(reviews), known_columns=("review", "label")).rows == [[review] for review in reviews]

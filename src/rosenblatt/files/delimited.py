@@ -11,9 +11,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt.files.ahead import run_ahead
-from rosenblatt.files.batches import Batch
+from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.content import Content
-from rosenblatt.files.delimiters import DELIMITER_NAMES, ONE_COLUMN, SPACES, guess_delimiter, squeeze_spaces
+from rosenblatt.files.delimiters import (
+    DELIMITER_NAMES,
+    ONE_COLUMN,
+    SPACES,
+    WIDE_COMMA,
+    guess_delimiter,
+    has_wide_commas,
+    squeeze_spaces,
+)
 from rosenblatt.files.layout import find_layout
 from rosenblatt.files.options import ReadOptions
 from rosenblatt.files.quotes import RowCutter
@@ -53,6 +61,11 @@ class DelimitedReader(Reader):
             delimiter = delimiter or declared[1].decode()
             text.head = text.head.from_line(text.head.first_line + 1)
         self._delimiter = delimiter or guess_delimiter(text.head.data, options)
+        if self._delimiter == ONE_COLUMN and has_wide_commas(text.head.data, options):
+            raise InputError(
+                f"{self.name}: the lines have full-width commas ({WIDE_COMMA}), which do not separate cells. "
+                "Put plain commas (,) or tabs between the cells."
+            )
 
         lines = text.blocks()
         if self._delimiter == SPACES:

@@ -10,6 +10,7 @@ from rosenblatt.files.records import is_numeral, split_records
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # The parsers need some delimiter, and text does not hold this one.
+WIDE_COMMA = "\N{FULLWIDTH COMMA}"
 # The rarer a mark is within cells, the earlier it stands: of two that fit equally well, the first wins.
 DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 _SAMPLE_ROWS = 200
@@ -45,6 +46,12 @@ def _fit(rows: list[list[str]]) -> _Fit | None:
     ((width, count),) = Counter(len(rows[index]) for index in split).most_common(1)
     cells = [cell.strip() for cell in islice((c for row in rows if len(row) == width for c in row), _SAMPLE_CELLS)]
     return _Fit(count / len(rows), sum(is_numeral(cell) - ('"' in cell) for cell in cells) / len(cells))
+
+
+def has_wide_commas(head: bytes, options: ReadOptions) -> bool:
+    """Whether lines without a delimiter are rows typed with Chinese commas. To a model of one feature they are text."""
+    lines = filter(bytes.strip, head.splitlines()[:_SAMPLE_ROWS])
+    return not 0 < len(options.known_columns) <= 2 and all(WIDE_COMMA.encode() in line for line in lines)
 
 
 def guess_delimiter(head: bytes, options: ReadOptions) -> str:

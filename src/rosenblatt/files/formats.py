@@ -12,7 +12,10 @@ from rosenblatt.files.text import Text
 _SIGNATURES: dict[bytes, Format] = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 _SVMLIGHT_SUFFIXES = {".svm", ".svmlight", ".libsvm"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
-_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
+_UNREAD_FORMATS = {
+    "JSON": re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'),
+    "ARFF": re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.I),
+}
 
 _NUMBER = rb"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 # Loose, so that a faulty line gets the svmlight reader's message instead of being read as a table.
@@ -54,11 +57,12 @@ def open_reader(path: str, options: ReadOptions) -> Reader:
     if text.head.is_last and not text.head.data.strip():
         below = f" below line {options.skip_rows}" if options.skip_rows else ""
         raise InputError(f"{content.name}: the file is empty{below}.")
-    if format_ is None and options.delimiter is None and _JSON.match(text.head.data):
-        raise InputError(
-            f"{content.name}: the file looks like JSON, which is not read. Save it as CSV or Parquet; "
-            "if it is delimited text, give --input-format csv."
-        )
+    for name, start in _UNREAD_FORMATS.items():
+        if format_ is None and options.delimiter is None and start.match(text.head.data):
+            raise InputError(
+                f"{content.name}: the file looks like {name}, which is not read. Save it as CSV or Parquet; "
+                "if it is delimited text, give --input-format csv."
+            )
     if format_ == "svmlight" or (format_ is None and _is_svmlight(text, path, options)):
         from rosenblatt.files.svmlight import SvmlightReader
 
