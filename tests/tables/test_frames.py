@@ -33,6 +33,19 @@ def test_cells_that_arrow_refuses_or_would_change(X, cells):
     assert Frame.of(X).table.column(0).to_pylist() == cells
 
 
+def test_a_pandas_row_is_not_taken_for_a_column():
+    table = pd.DataFrame({"text": ["free prize", "see you"], "sender": ["a", "b"]})
+    with pytest.raises(ValueError, match=r"one row of a table.*iloc\[\[0\]\]"):
+        Frame.of(table.iloc[0])
+    for column in (table["text"], table.set_index("sender")["text"], pd.Series(["free prize", "see you"], ["a", "b"])):
+        assert Frame.of(column).table.column(0).to_pylist() == ["free prize", "see you"]
+
+
+def test_a_lazy_frame_is_named():
+    with pytest.raises(TypeError, match=r"LazyFrame.*collect\(\)"):
+        Frame.of(pl.LazyFrame({"x": [1]}))
+
+
 def test_complex_columns_are_refused():
     with pytest.raises(ValueError, match="Complex"):
         Frame.of(pd.DataFrame({"x": [1j]}))

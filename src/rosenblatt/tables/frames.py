@@ -27,6 +27,13 @@ class Frame:
     def of(cls, X: Any) -> "Frame":
         if hasattr(X, "tocsr"):
             raise TypeError("X is a sparse matrix, which is already encoded. Use Perceptron for sparse input.")
+        if hasattr(type(X), "collect"):
+            raise TypeError(f"X is a {type(X).__name__}, whose rows are not computed yet. Pass X.collect().")
+        if _is_pandas_row(X):
+            raise ValueError(
+                "X is a Series that looks like one row of a table. Pass the row as a table, such as df.iloc[[0]], "
+                "or as X.to_dict(). If it is a column, pass X.to_frame()."
+            )
         if hasattr(X, "to_frame"):
             X = X.to_frame()
         if isinstance(X, dict):
@@ -72,6 +79,12 @@ class Frame:
             for columns in table.slice(first, size).combine_chunks().to_batches():  # Several, past 2 GB of text.
                 yield Batch(columns, "X", self.has_header, lambda row, start=start: f"row {start + row}")  # type: ignore[misc]
                 start += len(columns)
+
+
+def _is_pandas_row(X: Any) -> bool:
+    """A row has column names for its index, and its own number or date for a name."""
+    is_series = hasattr(type(X), "iloc") and X.ndim == 1
+    return is_series and X.index.inferred_type == "string" and not isinstance(X.name, str | None)
 
 
 def _streamed_table(X: Any) -> pa.Table:
