@@ -68,6 +68,12 @@ def test_proofs_refuse_what_is_no_number_or_has_three_classes(shell):
     ]
 
 
+@pytest.mark.parametrize(("cell", "told"), [("3x", "'3x', which is "), ("NA", "'NA', which is "), ("", "")])
+def test_a_cell_that_is_no_number_is_quoted(shell, cell, told):
+    error = shell.error("trace", "-", input=f"y,a,b\n1,3,3\n1,4,{cell}\n-1,1,later\n")
+    assert f"line 3: the column 'b' holds {told}no number" in error
+
+
 def test_plot_writes_each_format(shell):
     shell.run("plot", "book.csv", "-o", "b.PNG")
     shell.run("plot", "book.csv", "-o", "b.gif", "--max-updates", 2)

@@ -15,6 +15,7 @@ from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, survey
 from rosenblatt.tables.schema import Role, Schema, TableOptions, find_column
+from rosenblatt.tables.statistics import Statistics
 
 _MOST_DENSE_CELLS = 1 << 22
 
@@ -42,13 +43,17 @@ class Points(NamedTuple):
         return self._replace(codes=codes, classes=classes, notes=[*self.notes, told])
 
 
-def require_numbers(schema: Schema, batch: AnyBatch, parsed: Parsed, advice: str) -> None:
-    """Refuse the first cell of a number column that holds no number."""
+def require_numbers(
+    schema: Schema, batch: AnyBatch, parsed: Parsed, advice: str, statistics: Statistics | None = None
+) -> None:
+    """Refuse the first cell of a number column that holds no number. The parser's `statistics` can quote it."""
     gaps = np.isnan(parsed.numbers)
     if gaps.any():
-        row, column = np.argwhere(gaps.T)[0].tolist()
-        name = schema.names[schema.having(Role.NUMBER)[column]]
-        raise InputError(f"{batch.place(row)}: the column {excerpt(name)} holds no number. {advice}")
+        row, number = np.argwhere(gaps.T)[0].tolist()
+        column, place = schema.having(Role.NUMBER)[number], batch.place(row)
+        unread = statistics.remarks.get(("unreadable cells", column)) if statistics else None
+        cell = f"{excerpt(unread.value)}, which is " if unread and unread.place == place else ""
+        raise InputError(f"{place}: the column {excerpt(schema.names[column])} holds {cell}no number. {advice}")
 
 
 def sparse_matrix(parsed: Parsed, columns: np.ndarray, width: int) -> Any:
@@ -80,7 +85,8 @@ def read_points(batches: Iterable[AnyBatch], options: TableOptions, *, lenient: 
     for batch in batches:
         parts.append(parser.parse(batch))
         if isinstance(batch, Batch) and not lenient:
-            require_numbers(schema, batch, parts[-1], "Fill it in, or leave the column out with --role COLUMN=ignored.")
+            advice = "Put a number there, or leave the column out with --role COLUMN=ignored."
+            require_numbers(schema, batch, parts[-1], advice, parser.statistics)
     parsed, labels = Parsed.concatenate(parts), parser.statistics.labels
     complete = ~np.isnan(parsed.numbers).any(axis=0)
     parsed = parsed.take(np.flatnonzero(complete & (parsed.labels != 0)))
