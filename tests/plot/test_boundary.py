@@ -207,3 +207,9 @@ def test_labels_stay_text_in_an_svg_with_the_users_own_legend():
     with pyplot.rc_context({"svg.fonttype": "none"}):
         ax.figure.savefig(image, format="svg")
     assert {r"$\x$", r"a\uffff"} <= set(ElementTree.fromstring(image.getvalue()).itertext())
+
+
+def test_a_trace_is_not_drawn_over_other_columns():
+    table, y = pd.DataFrame({"a": [3, 4, 1], "b": [3, 3, 1]}), [1, 1, -1]
+    with pytest.raises(ValueError, match=r"the trace was made on \['a', 'b'\]"):
+        plot.boundary(textbook.primal(table, y), table[["b", "a"]], y)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.textbook.trace import Trace
-from rosenblatt.theory.problem import column_names, dense
+from rosenblatt.theory.problem import check_columns, column_names, dense
 from rosenblatt.training.model import LinearModel
 
 _PROBE_ROWS = 200
@@ -41,6 +41,7 @@ def as_classifier(model: Any, given: Any, X: Any, labels: np.ndarray) -> Classif
     """Read a trace or a fitted model. `given` is the data as the user passed it, and `X` its checked form."""
     if isinstance(model, Trace):
         _check_width(len(model.w), X)
+        check_columns(given, model.feature_names)
         plane = linear_classifier(model.classes.tolist(), model.w, model.b, tie_wins=True)
         return plane._replace(predict=lambda X: (model.result.unit_scores(X) >= 0).astype(int))
 

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.textbook.steps import Steps
 from rosenblatt.textbook.tables import GAP, Table
 from rosenblatt.theory.notation import format_label, format_number, format_plane, format_vector
-from rosenblatt.theory.problem import column_names, dense
+from rosenblatt.theory.problem import check_columns, dense
 
 if TYPE_CHECKING:
     from rosenblatt.theory.verdict import Separability
@@ -118,9 +118,7 @@ class Trace:
         shape = np.shape(X)
         if shape[-1:] != self.w.shape:
             raise ValueError(f"X has shape {shape}, but the trace was made on {len(self.w)} features.")
-        names = column_names(X)
-        if names and self.feature_names and names != self.feature_names:
-            raise ValueError(f"X has the columns {names}, but the trace was made on {self.feature_names}.")
+        check_columns(X, self.feature_names)
         if len(shape) == 1:
             return self.result.unit_scores(np.asarray(dense(X))[None])[0]
         return self.result.unit_scores(X)

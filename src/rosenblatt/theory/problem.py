@@ -56,6 +56,13 @@ def column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def check_columns(X: Any, expected: list[str] | None) -> None:
+    """Refuse a table with other columns than a trace's, since weights meet columns by position."""
+    names = column_names(X)
+    if names and expected and names != expected:
+        raise ValueError(f"X has the columns {names}, but the trace was made on {expected}.")
+
+
 def dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if hasattr(matrix, "toarray") else matrix
 
