@@ -18,7 +18,7 @@ from rosenblatt.files.batches import InputError
 
 FORMAT, VERSION = "rosenblatt model", 1
 
-_HEADER = "model.json"
+HEADER = "model.json"
 _ZIP_MAGIC = b"PK\x03\x04"
 _SEAL_BYTES = 8
 _PLAIN_KINDS = "biufSUMm"
@@ -51,7 +51,7 @@ def write_model(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Mapp
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = bytes(_SEAL_BYTES)
-        archive.writestr(_entry(_HEADER), json.dumps(header, allow_nan=False, separators=(",", ":")))
+        archive.writestr(_entry(HEADER), json.dumps(header, allow_nan=False, separators=(",", ":")))
         for name, array in members.items():
             with archive.open(_entry(f"{name}.npy"), "w", force_zip64=array.nbytes > 1 << 30) as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
@@ -64,7 +64,7 @@ def write_model(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Mapp
 def read_model(path: StrPath) -> tuple[str, dict[str, Any], dict[str, np.ndarray]]:
     """The kind, facts and arrays of a file. One that is foreign, too new or damaged raises an InputError."""
     with _opened(path) as (archive, header):
-        names = [name for name in archive.namelist() if name != _HEADER]
+        names = [name for name in archive.namelist() if name != HEADER]
         arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
         for name, layout in header["packed"].items():
             starts, places, values = (arrays.pop(f"{name}/{part}") for part in _PACKED_PARTS)
@@ -127,12 +127,12 @@ def _opened(path: StrPath) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
 
 
 def _header(archive: zipfile.ZipFile, most_bytes: int) -> dict[str, Any]:
-    if _HEADER not in archive.namelist():
+    if HEADER not in archive.namelist():
         raise _Foreign
     # zipfile bounds the output of these two methods only.
-    if archive.getinfo(_HEADER).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if archive.getinfo(HEADER).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise _Foreign
-    with archive.open(_HEADER) as member:
+    with archive.open(HEADER) as member:
         header = json.loads(member.read(most_bytes))
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise _Foreign

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from rosenblatt.files import model_file
 from rosenblatt.files.batches import Batch, InputError
 from rosenblatt.files.content import Content
 from rosenblatt.files.layout import find_layout
@@ -63,7 +64,12 @@ class WorkbookReader(Reader):
         file = content.seekable_file()
         with self._refusing_damage():
             if content.signature.startswith(b"PK"):
-                self._check_size(file)
+                with zipfile.ZipFile(file) as archive:
+                    if model_file.HEADER in archive.namelist():
+                        raise InputError(
+                            f"{self.name}: this is a model file, not data. Check the order of the arguments."
+                        )
+                    self._check_size(archive)
             file.seek(0)
             self._sheet = self._choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
         self._layout = find_layout(self._records(), options, self.name, "row")
@@ -120,22 +126,21 @@ class WorkbookReader(Reader):
                 "If this is a zip archive of other files, unpack it first."
             ) from None
 
-    def _check_size(self, file: IO[bytes]) -> None:
+    def _check_size(self, archive: zipfile.ZipFile) -> None:
         """calamine allocates a sheet's whole rectangle, and aborts if it cannot."""
-        with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(
-                    f"{self.name}: the workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GB. "
-                    "Save the sheet as CSV."
-                )
-            for member in archive.namelist():
-                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                    with archive.open(member) as sheet:
-                        if _cells_spanned(sheet) > MAX_SHEET_CELLS:
-                            raise InputError(
-                                f"{self.name}: a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
-                                "Delete any stray cell far from the table, or save the sheet as CSV."
-                            )
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"{self.name}: the workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GB. "
+                "Save the sheet as CSV."
+            )
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                with archive.open(member) as sheet:
+                    if _cells_spanned(sheet) > MAX_SHEET_CELLS:
+                        raise InputError(
+                            f"{self.name}: a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
+                            "Delete any stray cell far from the table, or save the sheet as CSV."
+                        )
 
     def _choose_sheet(self, workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         names = workbook.sheet_names
