@@ -25,9 +25,22 @@ def test_predict_matches_columns_by_name_and_carries_ids(shell, model):
     assert shell.rows("predict", model, "-", input="amount,city\n") == [["prediction"]]
 
 
-def test_predictions_do_not_replace_a_workbook_with_csv(shell, model):
-    Path("results.xlsx").write_bytes(b"PK")
-    assert "plain CSV" in shell.error("predict", model, "shop.csv", "-o", "results.xlsx", status=2)
+@pytest.mark.parametrize("name", ["results.xlsx", "results.json", "results.JSONL"])
+def test_predictions_do_not_replace_another_format_with_csv(shell, model, name):
+    Path(name).write_bytes(b"old")
+    assert "plain CSV" in shell.error("predict", model, "shop.csv", "-o", name, status=2)
+
+
+def test_predictions_named_tsv_have_tabs(shell, model):
+    shell.write("new.csv", [["order_id", "amount", "city"], ["a\tb", 1, "Köln"], ["c,d", 99, "Paris"]])
+    shell.run("predict", model, "new.csv", "--proba", "-o", "out.tsv")
+    written = pd.read_csv("out.tsv", sep="\t", header=None, dtype=str)
+    assert written.to_numpy().tolist() == shell.rows("predict", model, "new.csv", "--proba")
+
+
+def test_a_model_in_place_of_data_is_called_a_model(shell, model):
+    assert "shop.model: this is a model file" in shell.error("train", model, "-o", "other.model")
+    assert "shop.model: this is a model file" in shell.error("predict", model, model)
 
 
 def test_probabilities_are_those_of_python_in_parts_of_any_size(shell, model, monkeypatch):

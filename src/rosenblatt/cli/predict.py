@@ -11,13 +11,13 @@ from rosenblatt.cli.progress import Bar
 from rosenblatt.cli.reading import Reading, file_options, files_argument, moved_target_option
 from rosenblatt.files.wording import excerpt
 
-_NOT_TEXT = {".xlsx", ".xls", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
+_OTHER_FORMATS = {".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".gz", ".bz2", ".xz", ".zip"}
 
 
 @click.command(short_help="Predict the label of each row.")
 @model_argument
 @files_argument
-@output_option("OUT", "Write to this file, not to standard output.", required=False)
+@output_option("OUT", "Write to this file, not to standard output. A .tsv gets tabs.", required=False)
 @click.option("--proba", is_flag=True, help="Add each class's probability, calibrated on held-out rows.")
 @click.option("--verbatim", is_flag=True, help="Put no apostrophe before cells that a spreadsheet would run.")
 @moved_target_option
@@ -42,9 +42,10 @@ def predict(
     """
     if output == Path("-"):
         output = None
+    suffix = output.suffix.lower() if output else ""
+    if suffix in _OTHER_FORMATS:
+        raise click.UsageError(f"Predictions are plain CSV, which would not open as {suffix}: name a .csv or .tsv.")
     if output:
-        if output.suffix.lower() in _NOT_TEXT:
-            raise click.UsageError(f"Predictions are plain CSV, which would not open as {output.suffix}: name a .csv.")
         check_output(output, [model_path, *files], is_table=True)
     from rosenblatt.tables.predictions import PredictionWriter
     from rosenblatt.tables.scoring import score_source
@@ -52,7 +53,13 @@ def predict(
     reading, on_terminal = Reading(**options), not output and sys.stdout.isatty()
     model, source = open_with_model(model_path, files, reading, first_index)
     parser = model.parser("predict", reading.table_options())
-    writer = PredictionWriter(model, probabilities=proba, guard_formulas=not verbatim, for_terminal=on_terminal)
+    writer = PredictionWriter(
+        model,
+        "\t" if suffix == ".tsv" else ",",
+        probabilities=proba,
+        guard_formulas=not verbatim,
+        for_terminal=on_terminal,
+    )
     with Bar(hidden=on_terminal) as bar:
         chunks = writer.chunks(bar.follow(score_source(model, parser, source), source))
         if output:

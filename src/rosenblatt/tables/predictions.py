@@ -1,4 +1,4 @@
-"""Predictions as CSV text, a column at a time."""
+"""Predictions as CSV or TSV text, a column at a time."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _FORMULA = r"^[\s\pZ]*[-+=@]"
 _HARMLESS = r"^ *([-+][\pL\pN_.,%]*([eE][-+]\d+)?[-+/]*|[=@]+) *$"
 _NEEDS_QUOTES = r'[",;\t\r\n]'
 _CONTROLS = r"[\x00-\x09\x0b-\x1f\x7f-\x{9f}]"
-_NOTHING, _COMMA, _QUOTE, _APOSTROPHE, _LINE_BREAK = string_array(["", ",", '"', "'", "\n"]).cast(pa.large_string())
+_NOTHING, _QUOTE, _APOSTROPHE, _LINE_BREAK = string_array(["", '"', "'", "\n"]).cast(pa.large_string())
 
 
 def _bytes(cells: pa.Array) -> bytes:
@@ -32,8 +32,8 @@ def _holds_any(cells: pa.Array, characters: bytes) -> bool:
     return any(map(_bytes(cells).__contains__, characters))
 
 
-def _lines(columns: Sequence[pa.Array]) -> bytes:
-    rows = pc.binary_join_element_wise(*columns, _COMMA) if len(columns) > 1 else columns[0]
+def _lines(columns: Sequence[pa.Array], delimiter: pa.Scalar) -> bytes:
+    rows = pc.binary_join_element_wise(*columns, delimiter) if len(columns) > 1 else columns[0]
     return _bytes(pc.binary_join_element_wise(rows, _NOTHING, _LINE_BREAK))
 
 
@@ -44,8 +44,11 @@ class PredictionWriter:
     example of one. With `for_terminal`, control characters are replaced.
     """
 
-    def __init__(self, model: Predictor, *, probabilities: bool, guard_formulas: bool, for_terminal: bool) -> None:
+    def __init__(
+        self, model: Predictor, delimiter: str, *, probabilities: bool, guard_formulas: bool, for_terminal: bool
+    ) -> None:
         self._model, self._probabilities = model, probabilities
+        (self._delimiter,) = string_array([delimiter]).cast(pa.large_string())
         self._guard_formulas, self._for_terminal = guard_formulas, for_terminal
         self.guarded: str | None = None
 
@@ -67,13 +70,13 @@ class PredictionWriter:
             if not started:
                 started = True
                 yield self._header([*column_names([*own, *ids])[len(own) :], *own])
-            yield _lines(columns)
+            yield _lines(columns, self._delimiter)
         if not started:
             yield self._header(own)
 
     def _header(self, names: list[str]) -> bytes:
         cells = self._cells(string_array(names))
-        return _lines([cells.slice(i, 1) for i in range(len(names))])
+        return _lines([cells.slice(i, 1) for i in range(len(names))], self._delimiter)
 
     def _cells(self, column: pa.Array) -> pa.Array:
         cells = pc.coalesce(as_text(column).cast(pa.large_string()), _NOTHING)
