@@ -50,8 +50,8 @@ def _fit(rows: list[list[str]]) -> _Fit | None:
 
 def has_wide_commas(head: bytes, options: ReadOptions) -> bool:
     """Whether lines without a delimiter are rows typed with Chinese commas. To a model of one feature they are text."""
-    lines = filter(bytes.strip, head.splitlines()[:_SAMPLE_ROWS])
-    return not 0 < len(options.known_columns) <= 2 and all(WIDE_COMMA.encode() in line for line in lines)
+    found = {WIDE_COMMA.encode() in line for line in head.splitlines()[:_SAMPLE_ROWS] if line.strip()}
+    return found == {True} and not 0 < len(options.known_columns) <= 2
 
 
 def guess_delimiter(head: bytes, options: ReadOptions) -> str:
