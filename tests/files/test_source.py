@@ -75,7 +75,7 @@ def test_each_pass_gives_the_same_batches_and_progress(write):
 
 @pytest.mark.usefixtures("small_blocks")
 def test_reading_ahead_is_bounded(write):
-    source = Source(write(TABLE + TABLE[4:] * 20))
+    source = Source(write(TABLE + TABLE[4:] * 200))  # Python itself buffers 128 KB.
     batches = iter(source)
     next(batches), next(batches)
     assert source.bytes_read < source.total_bytes / 10

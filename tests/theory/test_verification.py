@@ -20,7 +20,7 @@ def test_a_score_that_only_rounding_makes_positive_is_refused():
     assert lowest_score(problem, w, b, FOREVER) == Fraction(0.1) * 3 - Fraction(0.3)
 
     X, w = np.array([[1.0, -1e-20, -1.0, 1e-21], [0, 0, 0, -1]]), np.ones(4)
-    assert sum(X[0].tolist()) > 0
+    assert X[0].cumsum()[-1] > 0
     assert lowest_score(as_problem(X, [1, 0]), w, 0.0, FOREVER) == 0
 
 

@@ -55,8 +55,7 @@ def write_model(path: StrPath, kind: str, facts: Mapping[str, Any], arrays: Mapp
         for name, array in members.items():
             with archive.open(_entry(f"{name}.npy"), "w", force_zip64=array.nbytes > 1 << 30) as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
-    body = buffer.getbuffer()[:-_SEAL_BYTES]
-    with replacing(path) as file:
+    with buffer.getbuffer()[:-_SEAL_BYTES] as body, replacing(path) as file:
         file.write(body)
         file.write(_seal(body))
 
