@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import numpy as np
@@ -6,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_svmlight_file
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -100,6 +102,17 @@ def test_a_model_trained_on_svmlight_takes_matrices():
     model = TableClassifier.from_model(TableModel.train([sparse_batch(X, y)]))
     model.partial_fit(np.eye(3)[[2] * 5], [0] * 5)
     assert model.predict(sparse.eye_array(3)).tolist() == [-1, 1, 0]
+
+
+def test_a_matrix_that_the_svmlight_loader_shifted_is_refused():
+    text = b"1 1:1\n2 2:1\n3 3:1\n" * 5
+    (X, y), (shifted, _) = (load_svmlight_file(io.BytesIO(text), zero_based=base) for base in (True, "auto"))
+    model = TableClassifier.from_model(TableModel.train([sparse_batch(X, y)]))
+    assert model.score(X, y) == 1
+    for call in (lambda: model.predict(shifted), lambda: model.partial_fit(shifted, y)):
+        with pytest.raises(ValueError, match="zero_based=True"):
+            call()
+    assert model.predict(np.array([[1.0, 0, 1, 0]])) == model.predict(np.array([[0.0, 0, 1]])) == 2
 
 
 def test_a_constant_category_may_be_absent():

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.estimators.inputs import checked_labels, seed_from
 from rosenblatt.estimators.lazy import LazyClassifierMixin, is_lazy, lazily
+from rosenblatt.files.batches import SparseBatch
 from rosenblatt.tables.frames import Frame, sparse_batch
 from rosenblatt.tables.labels import spell_number
 from rosenblatt.tables.model import Feature, TableModel
@@ -113,7 +114,7 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
         schema, spellings = self.model_.schema, spell_labels(labels)
         batches: Iterable[AnyBatch]
         if schema.is_sparse:
-            batches = [sparse_batch(X, labels[codes])]
+            batches = [self._sparse_batch(X, labels[codes])]
         else:
             frame, (position,) = self._frame(X), schema.having(Role.TARGET)
             check_lengths(len(frame.table), len(codes))
@@ -211,10 +212,21 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
             )
         return frame
 
+    def _sparse_batch(self, X: Any, labels: np.ndarray | None = None) -> SparseBatch:
+        batch, known = sparse_batch(X, labels), self.model_.encoder.keys
+        below = int(known.min()) - 1
+        if below >= 0 and batch.n_features <= known.max() and batch.values[batch.indices == below].any():
+            raise ValueError(
+                f"X seems shifted by one column: it has values in column {below} and only {batch.n_features} columns, "
+                f"but the model's indices run from {below + 1} to {known.max()}. Call load_svmlight_file with "
+                f"zero_based=True. If column j is index j, give X {known.max() + 1} columns."
+            )
+        return batch
+
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         model = self.model_
-        batches: Iterable[AnyBatch] = [sparse_batch(X)] if model.schema.is_sparse else self._frame(X).batches()
+        batches: Iterable[AnyBatch] = [self._sparse_batch(X)] if model.schema.is_sparse else self._frame(X).batches()
         parts = model.parser("predict", self._options()).parse_all(batches)
         return np.concatenate([np.empty((0, len(model.weights.intercept))), *map(model.scores, parts)])
 
