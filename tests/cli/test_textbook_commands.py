@@ -96,6 +96,12 @@ def test_plot_shows_the_raw_columns_and_the_true_mistakes(shell):
     assert "misclassified (1)" in saved
 
 
+def test_true_is_the_positive_side_in_any_letter_case(shell):
+    shell.write("t.csv", [["a", "b", "label"], [3, 3, "True"], [4, 3, "True"], [1, 1, "false"]])
+    shell.run("plot", "t.csv", "-o", "t.svg")
+    assert "misclassified" not in Path("t.svg").read_text()
+
+
 def test_plot_of_a_model_with_categories(shell, model):
     shell.run("plot", "shop.csv", "--model", model, "-o", "m.svg")
     assert "signed distance to the hyperplane (4 features)" in Path("m.svg").read_text()

@@ -84,7 +84,7 @@ class EstimatorOnFiles:
 class _GaplessParser(Parser):
     def parse(self, batch: AnyBatch) -> Parsed:
         parsed = super().parse(batch)
-        require_numbers(self.statistics.schema, batch, parsed, "This model was fitted on numbers without gaps.")
+        require_numbers(self.statistics, batch, parsed, "This model was fitted on numbers without gaps.")
         return parsed
 
 

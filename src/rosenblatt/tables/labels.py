@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,16 @@ _NOT_MISSING = ("-", "--", ".", "na", "Na")  # Minus beside plus, a full stop am
 def _number(label: str) -> Decimal | None:
     label = label.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")  # As pasted from a book.
     return Decimal(label.replace(",", ".")) if len(label) < 100 and _NUMBER.fullmatch(label) else None
+
+
+def _values(labels: list[str], verbatim: bool) -> list[Any]:
+    if not verbatim:
+        numbers = [number for label in labels if (number := _number(label)) is not None]
+        if len(numbers) == len(labels):
+            return [int(x) if x == x.to_integral_value() else float(x) for x in numbers]
+        if all(label.lower() in ("true", "false") for label in labels):
+            return [label.lower() == "true" for label in labels]
+    return labels
 
 
 def label_key(label: str | None, verbatim: bool) -> int:
@@ -81,9 +92,8 @@ class LabelCounts:
             min(spellings, key=lambda label: (-spellings[label], len(label), label)): spellings.total()
             for spellings in self.spellings.values()
         }
-        numbers = {label: number for label in counts if (number := _number(label)) is not None}
-        by_number = len(numbers) == len(counts) and not self.verbatim
-        return {label: counts[label] for label in sorted(counts, key=numbers.__getitem__ if by_number else str)}
+        ordered = sorted(zip(_values(list(counts), self.verbatim), counts, strict=True))
+        return {label: counts[label] for _, label in ordered}
 
     def check(self, target: str) -> None:
         """Refuse a target that is a measurement or a key."""
@@ -170,10 +180,5 @@ class Classes:
 
     def values(self) -> np.ndarray:
         """The labels as integers, floats or booleans if they all read as such, and else as strings."""
-        if not self.verbatim:
-            numbers = [number for name in self.names if (number := _number(name)) is not None]
-            if len(numbers) == len(self):
-                return np.array([int(x) if x == x.to_integral_value() else float(x) for x in numbers])
-            if all(name.lower() in ("true", "false") for name in self.names):
-                return np.array([name.lower() == "true" for name in self.names])
-        return np.array(self.names, object)
+        values = _values(self.names, self.verbatim)
+        return np.array(values, object if values is self.names else None)

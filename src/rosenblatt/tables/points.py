@@ -43,15 +43,13 @@ class Points(NamedTuple):
         return self._replace(codes=codes, classes=classes, notes=[*self.notes, told])
 
 
-def require_numbers(
-    schema: Schema, batch: AnyBatch, parsed: Parsed, advice: str, statistics: Statistics | None = None
-) -> None:
-    """Refuse the first cell of a number column that holds no number. The parser's `statistics` can quote it."""
-    gaps = np.isnan(parsed.numbers)
+def require_numbers(statistics: Statistics, batch: AnyBatch, parsed: Parsed, advice: str) -> None:
+    """Refuse the first cell of a number column that holds no number. The `statistics` are the parser's."""
+    schema, gaps = statistics.schema, np.isnan(parsed.numbers)
     if gaps.any():
         row, number = np.argwhere(gaps.T)[0].tolist()
         column, place = schema.having(Role.NUMBER)[number], batch.place(row)
-        unread = statistics.remarks.get(("unreadable cells", column)) if statistics else None
+        unread = statistics.remarks.get(("unreadable cells", column))
         cell = f"{excerpt(unread.value)}, which is " if unread and unread.place == place else ""
         raise InputError(f"{place}: the column {excerpt(schema.names[column])} holds {cell}no number. {advice}")
 
@@ -86,7 +84,7 @@ def read_points(batches: Iterable[AnyBatch], options: TableOptions, *, lenient: 
         parts.append(parser.parse(batch))
         if isinstance(batch, Batch) and not lenient:
             advice = "Put a number there, or leave the column out with --role COLUMN=ignored."
-            require_numbers(schema, batch, parts[-1], advice, parser.statistics)
+            require_numbers(parser.statistics, batch, parts[-1], advice)
     parsed, labels = Parsed.concatenate(parts), parser.statistics.labels
     complete = ~np.isnan(parsed.numbers).any(axis=0)
     parsed = parsed.take(np.flatnonzero(complete & (parsed.labels != 0)))
