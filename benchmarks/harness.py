@@ -18,8 +18,7 @@ ROSENBLATT = sys.executable, "-m", "rosenblatt"
 _ROUNDS = 5
 _SECONDS_PER_RACE = 3
 _SHORTEST_SAMPLE = 0.02
-# After a product, OpenBLAS keeps its threads spinning, which would take a core from whoever is timed next.
-_BLAS_SPIN = 0.05
+_IDLE_SECONDS, _MOST_IDLE_WAITS = 0.01, 50
 _TOY_SCALE = 0.002
 
 
@@ -113,8 +112,18 @@ class Bench:
 _public = functools.cache(datasets.public)
 
 
+def _wait_until_idle():
+    """After a product, OpenBLAS keeps its threads spinning, which would take a core from whoever is timed next."""
+    for _ in range(_MOST_IDLE_WAITS):
+        used = time.process_time()
+        time.sleep(_IDLE_SECONDS)
+        if time.process_time() - used < _IDLE_SECONDS / 4:
+            return
+
+
 def _seconds_per_call(call, at_least):
-    time.sleep(at_least and _BLAS_SPIN)
+    if at_least:
+        _wait_until_idle()
     started, calls = time.perf_counter(), 0
     while not calls or time.perf_counter() - started < at_least:
         call()

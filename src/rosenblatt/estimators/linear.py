@@ -1,6 +1,5 @@
 """The fitted side of `Perceptron`: its coefficients, and predictions from them."""
 
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -110,10 +109,11 @@ class LinearClassifier(LazyClassifierMixin, BaseEstimator):
         if is_lazy(X):
             return lazily(self, "decision_function", X)
         model, rows = self._model_for(self._rows_to_score(X))
-        scores = model.scores(rows, self._scoring_threads())
-        if rows.dtype == model.coef.dtype == np.float32:
-            with suppress(FloatingPointError), np.errstate(over="raise"):  # Scores out of its range stay float64.
-                scores = scores.astype(np.float32)
+        dtype = np.float32 if rows.dtype == model.coef.dtype == np.float32 else np.float64
+        try:
+            scores = model.scores(rows, self._scoring_threads(), dtype=dtype)
+        except FloatingPointError:  # Scores out of float32's range stay float64.
+            scores = model.scores(rows, self._scoring_threads())
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,9 +64,9 @@ class LinearModel(NamedTuple):
         fits = not largest or float(limits.tiny / limits.eps) < largest < float(limits.max)
         return LinearModel(*(part.astype(dtype) for part in self)) if fits else self
 
-    def scores(self, rows: Rows, threads: int = 1, chosen: np.ndarray | None = None) -> np.ndarray:
-        """The (rows, units) scores of all rows, or of the chosen ones."""
-        scores = np.empty((rows.shape[0] if chosen is None else len(chosen), len(self.intercept)))
+    def scores(self, rows: Rows, threads: int = 1, chosen: np.ndarray | None = None, dtype: Any = None) -> np.ndarray:
+        """The (rows, units) scores of all rows, or of the chosen ones. One past `dtype` is a FloatingPointError."""
+        scores = np.empty((rows.shape[0] if chosen is None else len(chosen), len(self.intercept)), dtype)
         self._score(rows, threads, chosen, scores)
         return scores
 
@@ -94,10 +94,16 @@ class LinearModel(NamedTuple):
                 part = slice(start, start + size)
                 if cancelled.is_set():
                     return
-                if not score_part(part, bias, scores[part], classes[part]):
+                exact = scores[part] if scores.dtype == np.float64 else np.empty(scores[part].shape)
+                if not score_part(part, bias, exact, classes[part]):
                     explain_overflow(as_rows(rows))
+                if scores.dtype != np.float64:
+                    with np.errstate(over="raise"):
+                        scores[part] = exact
 
-        run_together(score_share, shares(len(classes), work, threads))
+        # Units share each load of a dense row, so that a further one costs a fifth of the first.
+        effort = work if isinstance(rows, SparseRows) else work_per_row(rows, n_units + 4) // 5
+        run_together(score_share, shares(len(classes), effort, threads))
         return classes
 
     def _scorer(self, rows: Rows, chosen: np.ndarray | None) -> Callable[..., bool]:
@@ -109,9 +115,16 @@ class LinearModel(NamedTuple):
             coef = np.require(self.coef, np.float64, ["C", "W", "A"])
             shape = 2, n_units, min(max(_SUMS_PER_STRIP // n_units, _LEAST_STRIP_ROWS), len(rows))
             return lambda part, bias, *out: score_columns(rows.T, part.start, coef, bias, np.empty(shape), *out)
-        order = np.arange(rows.shape[0], dtype=np.uint32) if chosen is None else checked_order(chosen, rows)
         scored, weights = self._arranged_for(rows)
-        return lambda part, bias, *out: score_rows(scored, order[part], weights, bias, score_scratch(n_units, 8), *out)
+
+        def score_part(part: slice, bias: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> bool:
+            if chosen is None:
+                order = np.arange(part.start, part.start + len(classes), dtype=np.uint32)
+            else:
+                order = checked_order(chosen[part], rows)
+            return score_rows(scored, order, weights, bias, score_scratch(n_units, 8), scores, classes)
+
+        return score_part
 
     def _arranged_for(self, rows: Rows) -> tuple[Rows, np.ndarray]:
         """The weights as the loops read them, at a cost that follows the rows' size and not the model's."""
