@@ -81,5 +81,7 @@ class _KernelCache(FunctionCache):
 
 def attach_cache(dispatcher: Any) -> None:
     """Cache a kernel on disk. Where no folder is writable, each process compiles it anew."""
+    # Numba would first search every installed package for extensions, which only a compile needs, and does itself.
+    dispatcher._compilation_chain_init_hook = lambda: None
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _KernelCache(dispatcher.py_func)
