@@ -90,33 +90,51 @@ def add_to(rows: SparseRows, i: int, w: np.ndarray, at: int, stride: int, step: 
 
 
 @helper
-def _score_some(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, unit: int, count: int, far: int) -> None:
-    """Row i against `count` vectors of units. `count` is a constant, so the tests on it compile away."""
-    stride = W.shape[1]
+def _add_one(rows: SparseRows, k: int, W: np.ndarray, unit: int, count: int, sums: tuple) -> tuple:
+    """Add nonzero k times its weights. `count` is a constant, so the tests on it compile away."""
+    stride, (a, b, c, d, e) = W.shape[1], sums
     left = stride - unit
-    a = b = c = d = e = splat(0.0)
+    x, at = splat(item(rows.data, k)), unit + stride * item(rows.indices, k)
+    a = fma(x, load_first(W, at, left), a)
+    if count > 1:
+        b = fma(x, load_first(W, at + LANES, left - LANES), b)
+    if count > 2:
+        c = fma(x, load_first(W, at + 2 * LANES, left - 2 * LANES), c)
+    if count > 3:
+        d = fma(x, load_first(W, at + 3 * LANES, left - 3 * LANES), d)
+        e = fma(x, load_first(W, at + 4 * LANES, left - 4 * LANES), e)
+    return a, b, c, d, e
+
+
+@helper
+def _prefetch_weights(rows: SparseRows, k: int, W: np.ndarray, unit: int, count: int) -> None:
+    at = unit + W.shape[1] * item(rows.indices, k)
+    prefetch(W, at)
+    prefetch(W, at + count // 2 * LANES)
+    prefetch(W, at + count * LANES - 1)
+
+
+@helper
+def _score_some(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, unit: int, count: int, far: int) -> None:
+    """Row i against `count` vectors of units. Two sets of sums run at once, to hide each one's latency."""
+    zero = splat(0.0)
+    sums = others = (zero, zero, zero, zero, zero)
     k, end = span(rows, i)
-    while k < end:
+    while k + 1 < end:
         _prefetch_value(rows, k + far)
         if W.size > _MOST_CACHED_WEIGHTS:
-            coming = unit + stride * item(rows.indices, min(k + _WEIGHTS_AHEAD, end - 1))
-            prefetch(W, coming)
-            prefetch(W, coming + count // 2 * LANES)
-            prefetch(W, coming + count * LANES - 1)
-        x, at = splat(item(rows.data, k)), unit + stride * item(rows.indices, k)
-        a = fma(x, load_first(W, at, left), a)
-        b = fma(x, load_first(W, at + LANES, left - LANES), b)
-        if count > 2:
-            c = fma(x, load_first(W, at + 2 * LANES, left - 2 * LANES), c)
-        if count > 3:
-            d = fma(x, load_first(W, at + 3 * LANES, left - 3 * LANES), d)
-            e = fma(x, load_first(W, at + 4 * LANES, left - 4 * LANES), e)
-        k += 1
-    store(scores, unit, a)
-    store(scores, unit + LANES, b)
-    store(scores, unit + 2 * LANES, c)
-    store(scores, unit + 3 * LANES, d)
-    store(scores, unit + 4 * LANES, e)
+            _prefetch_weights(rows, min(k + _WEIGHTS_AHEAD, end - 1), W, unit, count)
+            _prefetch_weights(rows, min(k + _WEIGHTS_AHEAD + 1, end - 1), W, unit, count)
+        sums = _add_one(rows, k, W, unit, count, sums)
+        others = _add_one(rows, k + 1, W, unit, count, others)
+        k += 2
+    if k < end:
+        sums = _add_one(rows, k, W, unit, count, sums)
+    store(scores, unit, add(sums[0], others[0]))
+    store(scores, unit + LANES, add(sums[1], others[1]))
+    store(scores, unit + 2 * LANES, add(sums[2], others[2]))
+    store(scores, unit + 3 * LANES, add(sums[3], others[3]))
+    store(scores, unit + 4 * LANES, add(sums[4], others[4]))
 
 
 @helper
@@ -124,7 +142,9 @@ def score_all(rows: SparseRows, i: int, W: np.ndarray, scores: np.ndarray, later
     """Row i against all units, up to twenty at a time."""
     far = _offset_to(rows, later, span(rows, i)[0])
     for unit in range(0, W.shape[1], 5 * LANES):
-        if W.shape[1] - unit <= 2 * LANES:
+        if W.shape[1] - unit <= LANES:
+            _score_some(rows, i, W, scores, unit, 1, far)
+        elif W.shape[1] - unit <= 2 * LANES:
             _score_some(rows, i, W, scores, unit, 2, far)
         elif W.shape[1] - unit <= 3 * LANES:
             _score_some(rows, i, W, scores, unit, 3, far)
