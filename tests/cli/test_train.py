@@ -117,6 +117,14 @@ def test_update_takes_new_classes_and_categories(shell, model, shop):
     assert shell.json("inspect", model)["top_features"]["lost"][0]["name"] == "city=Lima"
 
 
+def test_update_refuses_a_label_that_looks_like_a_known_one(shell, model, shop):
+    shell.write("new.csv", [shop[0], *([*row[:-1], f"{row[-1]}."] for row in shop[1:])])
+    old = Path(model).read_bytes()
+    assert "is spelt otherwise" in shell.error("update", model, "new.csv")
+    assert Path(model).read_bytes() == old
+    assert "New classes" in shell.run("update", model, "new.csv", "--force-classes").stderr
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -54,7 +54,7 @@ file_options = together(
 )
 
 force_option = click.option(
-    "--force-classes", is_flag=True, help="Accept a target that looks continuous or like an id."
+    "--force-classes", is_flag=True, help="Accept a target that looks continuous, like an id, or misspelt."
 )
 
 column_options = together(

@@ -6,7 +6,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -54,6 +54,15 @@ def label_key(label: str | None, verbatim: bool) -> int:
         elif len(label) > LONGEST_CODE or label.casefold() in SHORT_WORDS:
             label = label.casefold()
     return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest()) | 1
+
+
+def look_alikes(labels: Iterable[str]) -> list[list[str]]:
+    """Groups of labels that may be one class, such as ">50K" and ">50K."."""
+    groups: dict[str, list[str]] = {}
+    for label in labels:
+        if len(label) > LONGEST_CODE:
+            groups.setdefault(name_key(label).rstrip("."), []).append(label)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def spell_number(value: float) -> str:
@@ -133,11 +142,7 @@ class LabelCounts:
             for spellings in self.spellings.values()
             if len(spellings) > 1
         ]
-        alike: dict[str, list[str]] = {}
-        for label in self.counts():
-            if len(label) > LONGEST_CODE:
-                alike.setdefault(name_key(label).rstrip("."), []).append(label)
-        if twins := [label for labels in alike.values() if len(labels) > 1 for label in labels]:
+        if twins := [label for group in look_alikes(self.counts()) for label in group]:
             notes.append(Note("similar labels", f"The labels {listed(twins)} look alike, but are kept apart."))
         if self.n_missing:
             notes.append(Note("missing labels", f"Left out {counted(self.n_missing, 'row')} with no label."))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rosenblatt.files.batches import Batch, InputError
-from rosenblatt.files.wording import counted, listed
+from rosenblatt.files.wording import counted, excerpt, listed
 from rosenblatt.tables.calibration import Calibration
 from rosenblatt.tables.course import (
     Course,
@@ -22,7 +22,7 @@ from rosenblatt.tables.course import (
     new_learner,
 )
 from rosenblatt.tables.encoder import Encoder
-from rosenblatt.tables.labels import Classes
+from rosenblatt.tables.labels import Classes, look_alikes
 from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose, survey
@@ -122,8 +122,8 @@ class TableModel:
             names = _label_names(statistics)
             classes, notes = self.classes.extended(names), statistics.notes() + store.notes()
             if new := self.classes.unknown(names):
-                if len(new) > len(self.classes) and not options.force_classes:
-                    statistics.labels.check(_target(statistics))
+                if not options.force_classes:
+                    _check_new_classes(statistics, self.classes.names, new)
                 notes.append(Note("new classes", f"New classes: {listed(new)}, beside {listed(self.classes.names)}."))
             encoder = self.encoder.updated(statistics, store.finish(), len(classes), store.most_weights)
             notes += _rare_feature_notes(statistics, encoder)
@@ -207,6 +207,18 @@ def first_classes(statistics: Statistics, options: TableOptions, more_to_come: b
     if len(names) == 1 and not more_to_come:
         raise InputError(f"{_target(statistics)} has one class only, {names[0]!r}: there is nothing to tell apart")
     return Classes(names, statistics.schema.verbatim_labels)
+
+
+def _check_new_classes(statistics: Statistics, known: list[str], new: list[str]) -> None:
+    """An update replaces its model, which labels that are a slip would spoil."""
+    if len(new) > len(known):
+        statistics.labels.check(_target(statistics))
+    for first, *_, last in look_alikes(known + new):
+        if first in known and last in new:
+            raise InputError(
+                f"the label {excerpt(last)} looks like the model's {excerpt(first)}, but is spelt otherwise. "
+                "Spell it alike, or give --force-classes to learn it as a new class"
+            )
 
 
 def training_notes(statistics: Statistics, encoder: Encoder, more_to_come: bool = False) -> list[Note]:
