@@ -124,3 +124,30 @@ def test_a_constant_category_may_be_absent():
 def test_the_largest_floats_are_learned():
     x = np.array([1.7e308, 1.6e308, 1.5e308, -1.7e308] * 10)
     assert TableClassifier().fit({"x": x}, x > 0).score({"x": x}, x > 0) == 1
+
+
+def test_a_pandas_row_with_a_text_name_is_not_taken_for_a_column():
+    table = pd.DataFrame({"x": [1, 2, 3, 4], "note": list("ppqq")}, index=["ann", "bob", "cy", "note"])
+    model = TableClassifier().fit(table, list("aabb"))
+    for row in (table.iloc[0], pd.Series({"x": 1, "note": "p"})):
+        with pytest.raises(ValueError, match="one row of a table"):
+            model.predict(row)
+    assert TableClassifier().fit(table["note"], list("aabb")).score(table["note"], list("aabb")) == 1
+
+
+def test_the_index_in_a_dict_of_dicts_is_not_taken_for_cells():
+    with pytest.raises(TypeError, match="dict of dicts"):
+        TableClassifier().fit(pd.DataFrame({"x": [4, 1]}).to_dict(), ["a", "b"])
+
+
+@pytest.mark.parametrize(("first", "later"), [(bool, int), (int, bool)])
+def test_true_and_one_are_one_class_across_batches(first, later):
+    X, y = {"x": [1, 2, 3, 4]}, np.array([0, 0, 1, 1])
+    model = TableClassifier().fit(X, y.astype(first)).partial_fit(X, y.astype(later))
+    assert (model.classes_.tolist(), model.classes_.dtype) == ([0, 1], first)
+    assert model.score(X, y) == 1
+
+
+def test_a_short_label_with_a_stray_space_is_noted():
+    model = TableClassifier().fit({"x": [1, 2, 3, 4]}, ["M", "M ", "F", "f"])
+    assert model.notes_[0].text == "The labels 'M', 'M ' look alike, but are kept apart."

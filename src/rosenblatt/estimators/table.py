@@ -111,7 +111,9 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
         labels, codes = self._encode(y)
         if _is_text(labels) != _is_text(self.classes_):
             raise ValueError(f"y has labels such as {labels[0]!r}, but the classes are like {self.classes_[0]!r}.")
-        schema, spellings = self.model_.schema, spell_labels(labels)
+        # A known label keeps its spelling, since True and 1 are one class.
+        schema, names = self.model_.schema, dict(zip(self._labels.tolist(), self.model_.classes.names, strict=True))
+        spellings = list(map(names.get, labels.tolist(), spell_labels(labels)))
         batches: Iterable[AnyBatch]
         if schema.is_sparse:
             batches = [self._sparse_batch(X, labels[codes])]
@@ -203,7 +205,7 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
         return self
 
     def _frame(self, X: Any) -> Frame:
-        frame = Frame.of(X)
+        frame = Frame.of(X, self.model_.schema.names)
         width = frame.table.num_columns
         if not (frame.has_header and self.model_.schema.has_header) and width != self.n_features_in_:
             raise ValueError(

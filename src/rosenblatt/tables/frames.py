@@ -24,12 +24,13 @@ class Frame:
     has_header: bool
 
     @classmethod
-    def of(cls, X: Any) -> "Frame":
+    def of(cls, X: Any, expected: Sequence[str] = ()) -> "Frame":
+        """`expected` are a model's column names, which help to tell a row from a column."""
         if hasattr(X, "tocsr"):
             raise TypeError("X is a sparse matrix, which is already encoded. Use Perceptron for sparse input.")
         if hasattr(type(X), "collect"):
             raise TypeError(f"X is a {type(X).__name__}, whose rows are not computed yet. Pass X.collect().")
-        if _is_pandas_row(X):
+        if _is_pandas_row(X, expected):
             raise ValueError(
                 "X is a Series that looks like one row of a table. Pass the row as a table, such as df.iloc[[0]], "
                 "or as X.to_dict(). If it is a column, pass X.to_frame()."
@@ -37,6 +38,8 @@ class Frame:
         if hasattr(X, "to_frame"):
             X = X.to_frame()
         if isinstance(X, dict):
+            if X and all(isinstance(each, dict) for each in X.values()):  # Their keys would be read as the cells.
+                raise TypeError('X is a dict of dicts. Pass pd.DataFrame(X), or df.to_dict("list") for df.to_dict().')
             # A dict may be one row, and Arrow would take a text for a column of its letters.
             columns = [[each] if isinstance(each, str) or not np.iterable(each) else each for each in X.values()]
             return cls._of_columns(columns, list(X))
@@ -81,10 +84,11 @@ class Frame:
                 start += len(columns)
 
 
-def _is_pandas_row(X: Any) -> bool:
-    """A row has column names for its index, and its own number or date for a name."""
-    is_series = hasattr(type(X), "iloc") and X.ndim == 1
-    return is_series and X.index.inferred_type == "string" and not isinstance(X.name, str | None)
+def _is_pandas_row(X: Any, expected: Sequence[str]) -> bool:
+    """A row has column names for its index, and often its own number or date for a name."""
+    if not (hasattr(type(X), "iloc") and X.ndim == 1 and X.index.inferred_type == "string"):
+        return False
+    return not isinstance(X.name, str | None) or (X.name not in expected and X.index.isin(expected).any())
 
 
 def _streamed_table(X: Any) -> pa.Table:

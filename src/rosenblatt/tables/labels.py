@@ -60,8 +60,8 @@ def look_alikes(labels: Iterable[str]) -> list[list[str]]:
     """Groups of labels that may be one class, such as ">50K" and ">50K."."""
     groups: dict[str, list[str]] = {}
     for label in labels:
-        if len(label) > LONGEST_CODE:
-            groups.setdefault(name_key(label).rstrip("."), []).append(label)
+        is_code = len(label.strip()) <= LONGEST_CODE
+        groups.setdefault(label.strip() if is_code else name_key(label).rstrip("."), []).append(label)
     return [group for group in groups.values() if len(group) > 1]
 
 
