@@ -163,3 +163,34 @@ def test_estimators_saved_from_python(shell, kind, named):
     assert "line 3: the column" in shell.error("predict", "m", "-", input="a,b,c\n1,2,3\n1,?,3\n")
     assert "--first-index" in shell.error("predict", "m", "-", input="5 1:1 2:1\n")
     assert "line 1: the index 3" in shell.error("predict", "m", "-", "--first-index", 0, input="5 1:1 3:1\n")
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), ("0", "1")])
+def test_a_table_model_from_python_reads_labels_as_train_does(shell, labels):
+    low, high = labels
+    rosenblatt.save(rosenblatt.TableClassifier().fit({"x": [1, 2, 8, 9]}, [low, low, high, high]), "m")
+    shell.write("t.csv", [["x", "label"], [1, f"{low} "], [2, "n/a"], [8, ""], [9, high.upper()]])
+    facts = shell.json("evaluate", "m", "t.csv")
+    assert (facts["rows"], facts["accuracy"]) == (2, 1)
+    assert shell.json("update", "m", "t.csv")["new_rows"] == 2
+    assert rosenblatt.load("m").classes_.tolist() == [low, high]
+
+
+@pytest.mark.parametrize("kind", ["Perceptron", "TableClassifier"])
+@pytest.mark.parametrize("labels", [["NA", "EU"], ["Spam", "spam"]])
+def test_labels_that_only_python_tells_apart_are_matched_as_written(shell, kind, labels):
+    rosenblatt.save(getattr(rosenblatt, kind)().fit([[-1], [1]], labels), "m")
+    facts = shell.json("evaluate", "m", shell.write("t.csv", [["x", "label"], [-1, labels[0]], [1, labels[1]]]))
+    assert (facts["rows"], facts["accuracy"]) == (2, 1)
+
+
+@pytest.mark.parametrize("kind", ["Perceptron", "TableClassifier"])
+def test_a_model_without_names_says_which_column_it_took_for_the_target(shell, kind):
+    rosenblatt.save(getattr(rosenblatt, kind)().fit([[-1, 0], [1, 0]], [0, 1]), "m")
+    shell.write("t.csv", [["kind", "a", "b"], [0, -1, 0], [1, 1, 0]])
+    assert "'b' as the target" in shell.run("predict", "m", "t.csv").stderr
+    told = shell.run("predict", "m", "t.csv", "--target", "kind")
+    assert (told.stdout, told.stderr) == ("prediction\n0\n1\n", "")
+    assert not shell.run("predict", "m", "-", input="a,b\n1,0\n").stderr
+    if kind == "TableClassifier":
+        assert "'b' as the target" in shell.run("update", "m", "t.csv").stderr

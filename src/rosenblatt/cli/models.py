@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import rosenblatt
+from rosenblatt.cli.printing import note
 
 if TYPE_CHECKING:
     from rosenblatt.cli.reading import Reading
     from rosenblatt.files.source import Source
+    from rosenblatt.tables.schema import Schema
     from rosenblatt.tables.scoring import Predictor
 
 model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(readable=False, path_type=Path))
@@ -40,9 +42,28 @@ def open_with_model(
 
     model = load_model(path)
     if isinstance(model, TableModel):
-        return model, reading.open(files, model.schema.names)
+        return model.with_verbatim_labels(False), open_for_schema(model.schema, files, reading)
 
     from rosenblatt.estimators.on_files import EstimatorOnFiles  # It loads scikit-learn.
 
     source = reading.open(files, getattr(model, "feature_names_in_", ()))
-    return EstimatorOnFiles(model, source, first_index), source
+    predictor = EstimatorOnFiles(model, source, first_index)
+    _tell_target(predictor.schema, source, reading, predictor.target)
+    return predictor, source
+
+
+def open_for_schema(schema: Schema, files: Sequence[str], reading: Reading) -> Source:
+    source = reading.open(files, schema.names)
+    _tell_target(schema, source, reading, schema.names.index(schema.target) + 1 if schema.target else None)
+    return source
+
+
+def _tell_target(schema: Schema, source: Source, reading: Reading, position: int | None) -> None:
+    """A model without names cannot tell which of a file's columns is the spare one, but the user can."""
+    names = source.column_names
+    is_guess = source.has_header and not schema.has_header and reading.target is None
+    if is_guess and position and len(names) == len(schema.columns):
+        note(
+            f"The model has no column names: took {names[position - 1]!r} as the target and the others in order. "
+            "To choose another column, give --target."
+        )

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from rosenblatt.cli.models import model_argument
+from rosenblatt.cli.models import model_argument, open_for_schema
 from rosenblatt.cli.outputs import check_output, checkpoint_for, output_option, save_model
 from rosenblatt.cli.printing import json_option, say, say_json, tell_notes
 from rosenblatt.cli.progress import Bar
@@ -36,16 +36,16 @@ def update(
 
     old, output, reading = load_table_model(model_path), output or model_path, Reading(**options)
     check_output(output, files)
-    source = reading.open(files, old.schema.names)
+    source = open_for_schema(old.schema, files, reading)
     with Bar() as bar:
         model = update_source(
-            old,
+            old.with_verbatim_labels(False),
             source,
             reading.table_options(),
             epochs=epochs,
             checkpoint=checkpoint_for(output),
             on_progress=bar.show,
-        )
+        ).with_verbatim_labels(old.schema.verbatim_labels)
     new_rows = int(model.encoder.n_rows - old.encoder.n_rows)
     del old  # Saving needs the room.
     save_model(model, output)

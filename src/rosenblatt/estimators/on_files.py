@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.estimators.table import spell_labels
 from rosenblatt.files.batches import InputError
 from rosenblatt.files.source import Source
-from rosenblatt.tables.labels import Classes
+from rosenblatt.tables.labels import Classes, need_verbatim
 from rosenblatt.tables.model import Feature, strongest_features
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose
@@ -30,13 +30,14 @@ class EstimatorOnFiles:
         self._names = list(vars(self.estimator).pop("feature_names_in_", []))
         self._width = estimator.n_features_in_
         labels = spell_labels(estimator.classes_)
-        verbatim = not Classes(labels, verbatim=False).are_distinct()
+        verbatim = need_verbatim(labels)
         self.classes, self.schema = Classes(labels, verbatim), Schema()
-        self._target: int | None = None
+        self.target: int | None = None
+        """The position from 1 of the column of `source` that is taken for the labels."""
         if source and source.kind == "table":
             features = (Column(self.feature_name(i), Role.NUMBER) for i in range(self._width))
             self.schema = Schema((*features, Column("label", Role.TARGET)), bool(self._names), verbatim)
-            self._target = self._guess_target(source)
+            self.target = self._guess_target(source)
 
     def feature_name(self, feature: int) -> str:
         return self._names[feature] if self._names else f"column {feature + 1}"
@@ -53,7 +54,7 @@ class EstimatorOnFiles:
     def parser(self, purpose: Purpose, options: TableOptions) -> Parser:
         if self.schema.is_sparse:
             return _IndexParser(purpose, self._first_index, self._width)
-        return _GaplessParser(self.schema, purpose, replace(options, target=options.target or self._target))
+        return _GaplessParser(self.schema, purpose, replace(options, target=options.target or self.target))
 
     def matrix(self, parsed: Parsed) -> Any:
         return sparse_matrix(parsed, parsed.keys, self._width) if self.schema.is_sparse else parsed.numbers.T

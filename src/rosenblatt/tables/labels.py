@@ -56,6 +56,11 @@ def label_key(label: str | None, verbatim: bool) -> int:
     return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest()) | 1
 
 
+def need_verbatim(labels: Sequence[str]) -> bool:
+    """Whether the rules for a file's labels would merge two of these, or take one for missing."""
+    return len({label_key(label, verbatim=False) for label in labels} - {0}) < len(labels)
+
+
 def look_alikes(labels: Iterable[str]) -> list[list[str]]:
     """Groups of labels that may be one class, such as ">50K" and ">50K."."""
     groups: dict[str, list[str]] = {}

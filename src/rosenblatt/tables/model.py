@@ -22,7 +22,7 @@ from rosenblatt.tables.course import (
     new_learner,
 )
 from rosenblatt.tables.encoder import Encoder
-from rosenblatt.tables.labels import Classes, look_alikes
+from rosenblatt.tables.labels import Classes, look_alikes, need_verbatim
 from rosenblatt.tables.notes import Note
 from rosenblatt.tables.parsed import Parsed
 from rosenblatt.tables.parser import AnyBatch, Parser, Purpose, survey
@@ -145,6 +145,12 @@ class TableModel:
     def weights(self) -> LinearModel:
         """The weights that predict, over the encoder's features."""
         return self.learner.model()
+
+    def with_verbatim_labels(self, verbatim: bool) -> TableModel:
+        """The same model, matching labels as written, or else as in a file wherever its classes allow that."""
+        verbatim = verbatim or need_verbatim(self.classes.names)
+        encoder = replace(self.encoder, schema=replace(self.schema, verbatim_labels=verbatim))
+        return replace(self, encoder=encoder, classes=Classes(self.classes.names, verbatim))
 
     def parser(self, purpose: Purpose, options: TableOptions = _NO_OPTIONS) -> Parser:
         """A parser for one job's batches. Afterwards `parser.statistics.notes()` says what was odd in them."""
