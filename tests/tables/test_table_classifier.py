@@ -115,6 +115,14 @@ def test_a_matrix_that_the_svmlight_loader_shifted_is_refused():
     assert model.predict(np.array([[1.0, 0, 1, 0]])) == model.predict(np.array([[0.0, 0, 1]])) == 2
 
 
+def test_a_column_spelt_otherwise_than_in_training_is_warned_of(recwarn):
+    model = TableClassifier().fit({"member": ["yes", "no"] * 20}, [1, 0] * 20)
+    model.predict({"member": ["yes", "no", "maybe"] * 20})
+    assert not recwarn.list
+    with pytest.warns(UserWarning, match="Column 'member' has 40 cells with a value that the model never saw"):
+        model.predict({"member": [True, False] * 20})
+
+
 def test_a_constant_category_may_be_absent():
     x = np.arange(60) * 0.1
     model = TableClassifier().fit({"x": x, "c": ["k"] * 60}, x > 4.55)

@@ -1,5 +1,6 @@
 """The scikit-learn face of the model that the command line trains."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from rosenblatt.tables.parser import AnyBatch
 from rosenblatt.tables.schema import Role, TableOptions, find_column
 from rosenblatt.training.examples import check_lengths
 from rosenblatt.training.labels import as_labels, encode_labels
+
+_STRANGE_SHARE, _FEWEST_STRANGE = 0.9, 10
 
 
 class TableClassifier(LazyClassifierMixin, BaseEstimator):
@@ -229,8 +232,13 @@ class TableClassifier(LazyClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         model = self.model_
         batches: Iterable[AnyBatch] = [self._sparse_batch(X)] if model.schema.is_sparse else self._frame(X).batches()
-        parts = model.parser("predict", self._options()).parse_all(batches)
-        return np.concatenate([np.empty((0, len(model.weights.intercept))), *map(model.scores, parts)])
+        parser = model.parser("predict", self._options())
+        nothing = np.empty((0, len(model.weights.intercept)))
+        scores = np.concatenate([nothing, *map(model.scores, parser.parse_all(batches))])
+        # A few strange cells are usual, but a column of them is spelt otherwise than in training.
+        for note in parser.statistics.notes(fewest_cells=max(_STRANGE_SHARE * len(scores), _FEWEST_STRANGE)):
+            warnings.warn(note.text, stacklevel=2)
+        return scores
 
 
 def _is_text(labels: np.ndarray) -> bool:

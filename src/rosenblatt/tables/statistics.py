@@ -123,10 +123,11 @@ class Statistics:
         for (kind, column), remark in other.remarks.items():
             self.remark(kind, column, remark)
 
-    def notes(self) -> list[Note]:
+    def notes(self, fewest_cells: float = 0) -> list[Note]:
         notes = self.labels.notes()
+        remarks = {key: remark for key, remark in self.remarks.items() if remark.count >= fewest_cells}
         for kind, template in _REMARKS.items():
-            found = sorted((i, remark) for (each, i), remark in self.remarks.items() if each == kind)
+            found = sorted((i, remark) for (each, i), remark in remarks.items() if each == kind)
             for i, remark in found[:_MOST_NOTES]:
                 column = self.schema.columns[i]
                 text = template.format(
