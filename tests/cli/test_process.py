@@ -65,6 +65,28 @@ def test_a_signal_leaves_the_old_files_and_no_others(shell, model, stop, argumen
     assert shell.files() == before
 
 
+SIGNAL_THAT_BREAKS_NO_WAIT = """
+import signal, sys, threading, time
+from rosenblatt.cli import main
+
+def signal_this_thread():
+    while not sys._current_frames()[threading.main_thread().ident].f_code.co_filename.endswith("content.py"):
+        time.sleep(0.01)
+    time.sleep(0.1)
+    signal.raise_signal(signal.SIGTERM)
+
+threading.Thread(target=signal_this_thread, daemon=True).start()
+main()
+"""
+
+
+def test_a_signal_is_heard_while_the_command_waits_for_an_idle_pipe():
+    """A signal to another thread stands in for one that comes between two reads: neither ends the wait."""
+    command = [sys.executable, "-c", SIGNAL_THAT_BREAKS_NO_WAIT, "train", "-", "-o", "m"]
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE) as process:
+        assert (process.wait(60), process.stderr.read()) == (-signal.SIGTERM, b"")
+
+
 def on_terminal(*arguments):
     ours, theirs = pty.openpty()
     code = "from rosenblatt.cli import main, progress; progress.SECONDS_UNTIL_BAR = 0; main()"

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,26 @@ class _Ending:
         os._exit(self.status)  # Taking Numba's objects apart would be much of a small job's time.
 
 
+def _break_waits_after_a_signal() -> None:
+    """Python runs a handler once the main thread's system call ends, which on an idle pipe may be never.
+
+    A signal ends that call only if it reaches that thread during it. So after any signal, keep sending a harmless one.
+    """
+    heard, tell = os.pipe()
+    os.set_blocking(tell, False)
+    signal.set_wakeup_fd(tell, warn_on_full_buffer=False)
+    signal.signal(signal.SIGURG, lambda *_: None)
+    main_thread = threading.get_ident()
+
+    def nudge() -> None:
+        os.read(heard, 1)
+        while True:
+            time.sleep(0.05)
+            signal.pthread_kill(main_thread, signal.SIGURG)
+
+    threading.Thread(target=nudge, name="rosenblatt-signals", daemon=True).start()
+
+
 def _run() -> None:
     from rosenblatt.cli.group import commands
     from rosenblatt.cli.printing import note
@@ -58,6 +79,8 @@ def _run() -> None:
         if getattr(sys, name) is None:  # The shell has closed it.
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
+    if os.name == "posix":
+        _break_waits_after_a_signal()  # After the streams, or its pipe could take the place of a closed one.
     warnings.showwarning = lambda message, *_, **__: note(str(message))
     os.environ["MPLBACKEND"] = "agg"
     # Idle OpenBLAS threads otherwise spin for 2^28 cycles after each call, on the cores that parse and learn.
