@@ -176,6 +176,31 @@ def test_a_table_model_from_python_reads_labels_as_train_does(shell, labels):
     assert rosenblatt.load("m").classes_.tolist() == [low, high]
 
 
+@pytest.mark.parametrize(
+    ("labels", "new", "grown"),
+    [
+        (np.array([10, 9], "int8"), "300", [9, 10, 300]),
+        (np.array([2.0, 1.0]), "1.5", [1, 1.5, 2]),
+        (np.array(["9", "10"]), "3", ["10", "3", "9"]),
+        (np.array([True, False]), "maybe", ["False", "True", "maybe"]),
+        (np.array(["2024-02-01", "2024-01-01"], "M8[D]"), "never", ["2024-01-01", "2024-02-01", "never"]),
+    ],
+)
+def test_update_keeps_the_parameters_and_labels_of_a_model_from_python(shell, labels, new, grown):
+    table, y = {"x": [1, 2, 8, 9], "leak": list("aabb")}, labels.repeat(2)
+    old = rosenblatt.TableClassifier(roles={"leak": "ignored"}, epochs=30, day_first=True).fit(table, y)
+    rosenblatt.save(old, "m")
+    shell.run("update", "m", shell.write("t.csv", [["x", "label"], *zip(table["x"], y.tolist(), strict=True)]))
+    model = rosenblatt.load("m")
+    assert model.get_params() == old.get_params()
+    np.testing.assert_array_equal(model.predict(table), y, strict=True)
+
+    shell.run("update", "m", shell.write("t.csv", [["x", "label"], [50, new], [51, new]]), "--force-classes")
+    model = rosenblatt.load("m")
+    assert (model.get_params(), model.classes_.tolist()) == (old.get_params(), grown)
+    assert str(model.predict({"x": [50]})[0]) == new
+
+
 @pytest.mark.parametrize("kind", ["Perceptron", "TableClassifier"])
 @pytest.mark.parametrize("labels", [["NA", "EU"], ["Spam", "spam"]])
 def test_labels_that_only_python_tells_apart_are_matched_as_written(shell, kind, labels):

@@ -14,6 +14,7 @@ from rosenblatt.files.atomic import remove_leftovers, replacing
 
 if TYPE_CHECKING:
     from rosenblatt.tables.model import TableModel
+    from rosenblatt.tables.saving import EstimatorPart
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".svm", ".svmlight", ".libsvm"}
 
@@ -69,13 +70,13 @@ def checkpoint_for(path: Path) -> Path | None:
     return path.with_name(f"{path.name}.checkpoint") if path.is_file() or not path.exists() else None
 
 
-def save_model(model: TableModel, path: Path) -> None:
+def save_model(model: TableModel, path: Path, estimator: EstimatorPart | None = None) -> None:
     """Save the result of a job, whose checkpoint then has no more use."""
     from rosenblatt.tables.saving import save_table_model
 
     try:
         with naming(path):
-            save_table_model(model, path)
+            save_table_model(model, path, estimator)
     finally:
         if checkpoint := checkpoint_for(path):
             checkpoint.unlink(missing_ok=True)

@@ -32,9 +32,10 @@ def update(
       rosenblatt update penguins.model this-year.csv
     """
     from rosenblatt.tables.jobs import update_source
-    from rosenblatt.tables.saving import load_table_model
+    from rosenblatt.tables.saving import load_table
 
-    old, output, reading = load_table_model(model_path), output or model_path, Reading(**options)
+    old, estimator = load_table(model_path)
+    output, reading = output or model_path, Reading(**options)
     check_output(output, files)
     source = open_for_schema(old.schema, files, reading)
     with Bar() as bar:
@@ -48,7 +49,7 @@ def update(
         ).with_verbatim_labels(old.schema.verbatim_labels)
     new_rows = int(model.encoder.n_rows - old.encoder.n_rows)
     del old  # Saving needs the room.
-    save_model(model, output)
+    save_model(model, output, estimator and estimator.beside(model))
 
     notes = tell_notes(source, model.notes)
     if as_json:

@@ -18,10 +18,14 @@ from rosenblatt.files.batches import InputError
 from rosenblatt.files.model_file import blaming, read_model, write_model
 from rosenblatt.files.parts import LARGEST_COUNT, Arrays, Facts, Parts, lie_between, within
 from rosenblatt.files.stored_learner import restore_learner, store_learner
-from rosenblatt.files.stored_values import restore_labels, restore_value, store_labels, store_value
+from rosenblatt.files.stored_values import (
+    restore_labels,
+    restore_parameters,
+    store_labels,
+    store_parameters,
+)
 from rosenblatt.files.wording import excerpt
 from rosenblatt.tables import saving as tables
-from rosenblatt.tables.model import TableModel
 from rosenblatt.training.labels import MOST_CLASSES
 from rosenblatt.training.learner import count_units
 from rosenblatt.training.model import LinearModel
@@ -112,14 +116,7 @@ def _section(name: str, *pieces: tuple[Facts, Arrays]) -> tuple[Facts, Arrays]:
 
 
 def _store_parameters(model: Estimator) -> tuple[Facts, Arrays]:
-    parameters = model.get_params(deep=False)
-    return {
-        "parameters": {name: store_value(value, f"The parameter {name!r}") for name, value in parameters.items()}
-    }, {}
-
-
-def _restore_parameters(parts: Parts) -> dict[str, Any]:
-    return {name: restore_value(value) for name, value in parts.fact("parameters", dict).items()}
+    return store_parameters(model.get_params(deep=False)), {}
 
 
 def _store_features(model: Estimator) -> tuple[Facts, Arrays]:
@@ -170,7 +167,7 @@ def _store_perceptron(model: Perceptron) -> tuple[Facts, Arrays]:
 
 
 def _restore_perceptron(parts: Parts) -> Perceptron:
-    model = Perceptron(**_restore_parameters(parts))
+    model = Perceptron(**restore_parameters(parts))
     shown = _restore_edits(parts) if parts.has("edits") else None
     online = _restore_training(parts.section("training")) if parts.has("training") or not shown else None
     width = shown["coef"].shape[-1] if shown else parts.lengths["features"]
@@ -275,24 +272,21 @@ def _restore_kernel(parts: Parts) -> KernelPerceptron:
         parts.array("dual_coef", np.float64, n_units, "support"), parts.array("intercept", np.float64, n_units)
     )
     fitted = fitted_attributes(kernel, classes, support, vectors, dual, report) | {"n_updates_": n_updates}
-    model = KernelPerceptron(**_restore_parameters(parts))
+    model = KernelPerceptron(**restore_parameters(parts))
     set_features(model, _restore_features(parts, width) | fitted)
     return model
 
 
 def _store_table(model: TableClassifier) -> tuple[Facts, Arrays]:
     inner, labels = model._to_parts()
-    return _joined(inner.to_state(), _section("estimator", _store_parameters(model), store_labels("labels", labels)))
+    return tables.store_table(inner, tables.EstimatorPart(model.get_params(deep=False), labels))
 
 
 def _restore_table(parts: Parts) -> TableClassifier:
-    model = TableModel.from_state(dict(parts.facts), dict(parts.arrays))
-    if "estimator" not in parts.facts:
+    model, own = tables.restore_table(parts)
+    if own is None:
         return TableClassifier.from_model(model)
-    own = parts.section("estimator")
-    labels = restore_labels(own, "labels", MOST_CLASSES)
-    own.require(len(labels) == len(model.classes), "labels")
-    return TableClassifier(**_restore_parameters(own))._adopt(model, labels)
+    return TableClassifier(**own.parameters)._adopt(model, own.labels)
 
 
 _KINDS: dict[str, tuple[type, Any, Any]] = {

@@ -77,6 +77,14 @@ def restore_value(stored: Any, nested: bool = False) -> Any:
     raise ValueError("a parameter or label is of no known type")
 
 
+def store_parameters(parameters: Mapping[str, Any]) -> Facts:
+    return {"parameters": {name: store_value(value, f"The parameter {name!r}") for name, value in parameters.items()}}
+
+
+def restore_parameters(parts: Parts) -> dict[str, Any]:
+    return {name: restore_value(value) for name, value in parts.fact("parameters", dict).items()}
+
+
 def store_labels(name: str, labels: np.ndarray) -> tuple[Facts, Arrays]:
     """A vector of labels: as an array of its own type, or among the facts if it holds objects."""
     if labels.dtype.kind not in "OT":
