@@ -18,12 +18,7 @@ from rosenblatt.files.batches import InputError
 from rosenblatt.files.model_file import blaming, read_model, write_model
 from rosenblatt.files.parts import LARGEST_COUNT, Arrays, Facts, Parts, lie_between, within
 from rosenblatt.files.stored_learner import restore_learner, store_learner
-from rosenblatt.files.stored_values import (
-    restore_labels,
-    restore_parameters,
-    store_labels,
-    store_parameters,
-)
+from rosenblatt.files.stored_values import restore_labels, restore_parameters, store_labels, store_parameters
 from rosenblatt.files.wording import excerpt
 from rosenblatt.tables import saving as tables
 from rosenblatt.training.labels import MOST_CLASSES
